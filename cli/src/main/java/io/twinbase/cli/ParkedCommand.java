@@ -50,7 +50,8 @@ final class ParkedCommand extends Subcommand {
       name = "discard",
       description =
           "Discard a parked record's pending change. Neither store is modified, and the conflict"
-              + " log keeps the discarded change.")
+              + " log keeps the discarded change. If the record is being restored and has been"
+              + " edited too, only the restore is discarded.")
   int discard(
       @Parameters(paramLabel = "ID", description = "The ID after # in 'twinbase parked'.")
           String id) {
@@ -58,8 +59,8 @@ final class ParkedCommand extends Subcommand {
         config(),
         new UserRequest.Discard(id),
         status ->
-            "Discarded the change. The record still differs between its two sides, as 'twinbase"
-                + " verify' shows."
+            "Discarded the change. Run 'twinbase verify' to see where the record's two sides"
+                + " differ."
                 + (status.isInStep() ? "" : "\n" + TextReportFormatter.summary(status)));
   }
 }

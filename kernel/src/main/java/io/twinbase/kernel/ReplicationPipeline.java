@@ -124,7 +124,7 @@ public final class ReplicationPipeline {
 
   private void commit(List<MappingSide> sides) {
     shared.receipts().advanceStaleReceiptsWhenDue(stores);
-    // A prefetched batch begins with a commit of its own. Only partitions rely on this one.
+    // A prefetched batch begins with a commit of its own, but partitions report committed progress.
     if (!prefetcher.hasPrefetched()
         || shared.ledger().isSplit()
         || shared.capture().isCheckpointDue(stores)) {

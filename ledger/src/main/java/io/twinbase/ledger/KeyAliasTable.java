@@ -24,13 +24,13 @@ public final class KeyAliasTable {
   // A read-only ledger keeps new aliases in these maps.
   private final Map<Key, Key> unsavedRows = new HashMap<>();
   private final Map<Key, Key> unsavedRecords = new HashMap<>();
-  private final KeyAliasCache rows;
-  private final KeyAliasCache records;
+  private final KeyAliasCache rowByRecord;
+  private final KeyAliasCache recordByRow;
   private boolean mayHaveAliases;
 
   KeyAliasTable(LedgerConnection db, String scope) {
-    rows = new KeyAliasCache(db, scope, "record", "row");
-    records = new KeyAliasCache(db, scope, "row", "record");
+    rowByRecord = new KeyAliasCache(db, scope, "record", "row");
+    recordByRow = new KeyAliasCache(db, scope, "row", "record");
     this.db = db;
     this.scope = scope;
     mayHaveAliases =
@@ -88,16 +88,16 @@ public final class KeyAliasTable {
 
   public synchronized void clear() {
     db.update("DELETE FROM aliases WHERE scope = ?", scope);
-    rows.clear();
-    records.clear();
+    rowByRecord.clear();
+    recordByRow.clear();
   }
 
   public synchronized Optional<Key> row(Key record) {
-    return find(unsavedRows, rows, record);
+    return find(unsavedRows, rowByRecord, record);
   }
 
   public synchronized Optional<Key> record(Key row) {
-    return find(unsavedRecords, records, row);
+    return find(unsavedRecords, recordByRow, row);
   }
 
   private Optional<Key> find(Map<Key, Key> unsaved, KeyAliasCache stored, Key key) {
@@ -110,14 +110,14 @@ public final class KeyAliasTable {
   /** Fetches the aliases of some records with a few queries, for the lookups that follow. */
   public synchronized void preloadRecords(Supplier<Collection<Key>> keys) {
     if (mayHaveAliases) {
-      rows.preload(keys.get());
+      rowByRecord.preload(keys.get());
     }
   }
 
   /** Like {@link #preloadRecords}, by the keys of rows. */
   public synchronized void preloadRows(Supplier<Collection<Key>> keys) {
     if (mayHaveAliases) {
-      records.preload(keys.get());
+      recordByRow.preload(keys.get());
     }
   }
 
@@ -125,14 +125,14 @@ public final class KeyAliasTable {
   public synchronized void put(Key record, Key row) {
     if (db.isWriter()) {
       record(row).ifPresent(this::remove);
-      row(record).ifPresent(former -> records.put(former, Optional.empty()));
+      row(record).ifPresent(former -> recordByRow.put(former, Optional.empty()));
       db.update(
           LedgerConnection.upsert("aliases", "scope, record", "row", "(?, ?, ?)"),
           scope,
           record,
           row);
-      rows.put(record, Optional.of(row));
-      records.put(row, Optional.of(record));
+      rowByRecord.put(record, Optional.of(row));
+      recordByRow.put(row, Optional.of(record));
     } else {
       unsavedRows.put(record, row);
       unsavedRecords.put(row, record);
@@ -145,8 +145,8 @@ public final class KeyAliasTable {
         .ifPresent(
             row -> {
               db.update("DELETE FROM aliases WHERE scope = ? AND record = ?", scope, record);
-              rows.put(record, Optional.empty());
-              records.put(row, Optional.empty());
+              rowByRecord.put(record, Optional.empty());
+              recordByRow.put(row, Optional.empty());
             });
   }
 }

@@ -97,7 +97,7 @@ final class UncontestedRecordMerger {
         || !hasCurrentCopies(mapping, state, side, written)) {
       return Optional.empty();
     }
-    RecordState.SideState settled =
+    RecordState.SideState finalized =
         new RecordState.SideState(
             written,
             now,
@@ -109,7 +109,7 @@ final class UncontestedRecordMerger {
             mapping,
             state,
             state.merged(),
-            PerSide.of(side, settled, state.sideState(side.other()))));
+            PerSide.of(side, finalized, state.sideState(side.other()))));
   }
 
   private static boolean isPlain(Mapping mapping, RecordState state) {

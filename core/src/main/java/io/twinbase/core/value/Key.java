@@ -54,7 +54,7 @@ public final class Key implements Comparable<Key> {
   }
 
   private boolean hasPartsOf(Key other) {
-    return parts.size() == 1 && other.parts.size() == 1
+    return (parts.size() == 1 && other.parts.size() == 1)
         ? parts.get(0).equals(other.parts.get(0))
         : parts.equals(other.parts);
   }

@@ -51,10 +51,14 @@ public final class BatchWriter {
     boolean hasWork(MappingSide written);
 
     /**
-     * Starts {@code writing}, which writes the records {@code inDoubt} to a side. Meanwhile it runs
-     * {@code first} and then its own work, and it returns once the write has ended.
+     * Starts {@code writing}, which writes the records {@code inDoubt} to a side. Meanwhile it
+     * commits the ledger and then does its own work, and it returns once the write has ended.
      */
-    void during(Runnable writing, Runnable first, MappingSide mappingSide, Set<Key> inDoubt);
+    void during(
+        Runnable writing,
+        SharedLedgerCommit ledgerCommit,
+        MappingSide mappingSide,
+        Set<Key> inDoubt);
   }
 
   /** A queued record, with the plan for writing its pending changes. */
@@ -94,15 +98,15 @@ public final class BatchWriter {
 
   /** Writes a batch, and returns the store's refusal if the store accepted none of the records. */
   Optional<StoreRefusedException> send(MappingSide mappingSide, List<PendingWrite> pendingWrites) {
-    Batch batch = new Batch(Map.of(mappingSide, pendingWrites), true);
+    Batch batch = new Batch(Map.of(mappingSide, pendingWrites), /* concurrent= */ false);
     return reportRejectedRecords(
         mappingSide, pendingWrites, batch, batch.send(members -> write(members.get(0))));
   }
 
   /**
    * Writes a batch on another thread, while this thread does the concurrent work. A batch that
-   * deletes anything has to commit the ledger first, which only this thread may do, so such a batch
-   * is written on this thread.
+   * deletes anything has to add to the trash before it commits, which cannot be done beside that
+   * work, so such a batch is written on this thread.
    */
   Optional<StoreRefusedException> send(
       MappingSide mappingSide, List<PendingWrite> pendingWrites, ConcurrentWork concurrentWork) {
@@ -110,16 +114,16 @@ public final class BatchWriter {
         || pendingWrites.get(0).write().phase() != RecordWritePlan.Phase.UPSERT) {
       return send(mappingSide, pendingWrites);
     }
-    Batch batch = new Batch(Map.of(mappingSide, pendingWrites), false);
+    Batch batch = new Batch(Map.of(mappingSide, pendingWrites), /* concurrent= */ true);
     Optional<StoreRefusedException> refusal =
         batch.send(
             members ->
                 concurrentWork.during(
                     () -> write(members.get(0)),
-                    batch::commitLedger,
+                    batch.ledgerCommit,
                     mappingSide,
                     members.get(0).writes().keySet()));
-    return batch.needsLedger
+    return batch.needsTrash
         ? send(mappingSide, pendingWrites)
         : reportRejectedRecords(mappingSide, pendingWrites, batch, refusal);
   }
@@ -146,7 +150,7 @@ public final class BatchWriter {
 
   /** Like {@link #send}, for the records of one write cycle, which are all in one store. */
   Optional<StoreRefusedException> sendCycle(Map<MappingSide, List<PendingWrite>> writesBySide) {
-    return new Batch(writesBySide, true)
+    return new Batch(writesBySide, /* concurrent= */ false)
         .send(members -> members.get(0).endpoint().writeCycle(members));
   }
 
@@ -155,30 +159,19 @@ public final class BatchWriter {
     private final Map<MappingSide, BatchOutcomeCollector> outcomesBySide = new LinkedHashMap<>();
     private final String store;
     private final long number;
-    private final boolean mayCommitLedger;
+    private final boolean concurrent;
     private @Nullable BatchReceipt receipt;
-    private boolean isInLedger;
-    private boolean needsLedger;
+    private final SharedLedgerCommit ledgerCommit = new SharedLedgerCommit(ledger::commit);
+    private boolean needsTrash;
     private boolean addedToTrash;
 
-    Batch(Map<MappingSide, List<PendingWrite>> writesBySide, boolean mayCommitLedger) {
-      this.mayCommitLedger = mayCommitLedger;
+    Batch(Map<MappingSide, List<PendingWrite>> writesBySide, boolean concurrent) {
+      this.concurrent = concurrent;
       this.writesBySide = writesBySide;
       store = writesBySide.keySet().iterator().next().store();
       number = receipts.beginBatch(store);
-      if (mayCommitLedger) {
-        commitLedger();
-      }
-    }
-
-    /**
-     * Commits the batch's number, once. Beside a write on another thread, both threads call this:
-     * one before it does anything else, and the other before the store commits.
-     */
-    synchronized void commitLedger() {
-      if (!isInLedger) {
-        ledger.commit();
-        isInLedger = true;
+      if (!concurrent) {
+        ledgerCommit.await();
       }
     }
 
@@ -221,7 +214,7 @@ public final class BatchWriter {
       if (bodies.isEmpty()) {
         return;
       }
-      commitLedger();
+      ledgerCommit.await();
       addedToTrash =
           outcomesBySide.values().stream().anyMatch(outcomes -> outcomes.trash.hasAdditions());
       if (addedToTrash) {
@@ -242,8 +235,8 @@ public final class BatchWriter {
      * the deleted data.
      */
     private void addToTrash() {
-      if (!mayCommitLedger) {
-        needsLedger = true;
+      if (concurrent) {
+        needsTrash = true;
         throw new StoreRefusedException(
             StoreRefusedException.Kind.BUSY,
             "its deleted rows have not been copied to the trash yet");

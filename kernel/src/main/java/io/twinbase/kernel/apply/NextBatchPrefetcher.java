@@ -32,11 +32,12 @@ public final class NextBatchPrefetcher implements BatchWriter.ConcurrentWork {
   }
 
   @Override
-  public void during(Runnable writing, Runnable first, MappingSide written, Set<Key> inDoubt) {
+  public void during(
+      Runnable writing, SharedLedgerCommit ledgerCommit, MappingSide written, Set<Key> inDoubt) {
     MappingSide mappingSide = written.opposite();
     Scheduler.Task write = scheduler.start(writing);
     try {
-      first.run();
+      ledgerCommit.await();
       boolean scanned = scanner.continueScan(mappingSide);
       if (merger.mergeAhead(mappingSide, inDoubt)) {
         // If only a scan's page was waiting, anything that the next turn finds is a live change,
@@ -50,7 +51,9 @@ public final class NextBatchPrefetcher implements BatchWriter.ConcurrentWork {
       try {
         write.await();
       } catch (RuntimeException also) {
-        fault.addSuppressed(also);
+        if (!also.equals(fault)) {
+          fault.addSuppressed(also);
+        }
       }
       // The read's failure ends the session, and must not be mistaken for a refusal of the write.
       throw fault instanceof StoreRefusedException refusal

@@ -104,7 +104,8 @@ final class DirtyKeyMarker implements FeedAffectedRecordSink {
     Instant editedAt = PendingChange.UNKNOWN_TIME;
     for (FeedEvent.Change change : changes) {
       // The ledger already shows the rows that Twinbase itself has deleted.
-      TouchedColumnTimes.Kind kind = isOwnWrite ? TouchedColumnTimes.Kind.EDIT : kindOf(change);
+      TouchedColumnTimes.Kind kind =
+          readBack.isEmpty() ? kindOf(change) : TouchedColumnTimes.Kind.EDIT;
       TouchedColumnTimes.TimedChange timedChange =
           change(kind, change.dataset(), change.key(), change);
       history = history.with(timedChange);
@@ -122,9 +123,12 @@ final class DirtyKeyMarker implements FeedAffectedRecordSink {
 
   private TouchedColumnTimes.TimedChange change(
       TouchedColumnTimes.Kind kind, String table, Key row, FeedEvent.Change change) {
+    // A coarse timestamp must not date Twinbase's delete of a row after its next insert of that
+    // row.
+    boolean isOwnDelete = isOwnWrite && kind.deletes();
     return new TouchedColumnTimes.TimedChange(
         new TouchedColumnTimes.Target(kind, table, row, change.columns()),
-        reader.estimateChangeTime(change, now));
+        isOwnDelete ? reader.earliestChangeTime(change) : reader.estimateChangeTime(change, now));
   }
 
   @Override

@@ -16,8 +16,6 @@ import io.twinbase.spi.FeedEvent;
 import io.twinbase.spi.Store;
 import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.SyncedDatasets;
-import java.time.Instant;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -35,8 +33,6 @@ import org.slf4j.LoggerFactory;
 /** Captures changes from the stores' own change feeds. */
 public class FeedCapture extends ChangeCapture {
   private static final Logger LOG = LoggerFactory.getLogger(FeedCapture.class);
-
-  private static final int EVENTS_OF_ONE_AGE = 2000;
 
   private final ChangeCaptureDependencies context;
   private final OpenStores stores;
@@ -188,15 +184,7 @@ public class FeedCapture extends ChangeCapture {
     boolean testComplete = monitor.hasTestBarrierPassed();
     List<FeedEvent> events = reader.drain();
     monitor.observe(events);
-    boolean any = false;
-    // Dirty keys of the same age have no order, so a delete waits until all of them are merged.
-    int start = 0;
-    do {
-      any |=
-          processEvents(
-              store, events.subList(start, Math.min(events.size(), start + EVENTS_OF_ONE_AGE)));
-      start += EVENTS_OF_ONE_AGE;
-    } while (start < events.size());
+    boolean any = processEvents(store, events);
     if (crash.isPresent()) {
       throw afterCrash(store, crash.get());
     } else if (testComplete && monitor.concludeTest()) {
@@ -252,16 +240,22 @@ public class FeedCapture extends ChangeCapture {
   }
 
   private boolean processEvents(String store, List<FeedEvent> events) {
-    FeedReader reader = requireNonNull(readers.get(store));
-    Map<OwnWriteRereadSkipper.Batch, List<FeedEvent.Change>> changes = new LinkedHashMap<>();
+    ChangeTracer changes =
+        new ChangeTracer(sink, ownWrites, requireNonNull(readers.get(store)), scheduler);
     Set<Place> invalidatedPlaces = new LinkedHashSet<>();
     String position = null;
     Set<Place> recomputed = new LinkedHashSet<>();
     for (FeedEvent event : events) {
       if (event instanceof FeedEvent.Change change) {
-        groupByBatch(store, change, OwnWriteRereadSkipper.Batch.OTHERS, changes);
+        changes.add(
+            change,
+            OwnWriteRereadSkipper.Batch.OTHERS,
+            watchersOf(new Place(store, change.dataset())));
       } else if (event instanceof FeedEvent.OwnWrite ownWrite) {
-        groupByBatch(store, ownWrite.change(), ownWrite.batch(), changes);
+        changes.add(
+            ownWrite.change(),
+            ownWrite.batch(),
+            watchersOf(new Place(store, ownWrite.change().dataset())));
       } else if (event instanceof FeedEvent.Expired expired) {
         watchersOf(new Place(store, expired.dataset()))
             .forEach(mappingSide -> sink.expired(mappingSide, expired.key()));
@@ -292,19 +286,7 @@ public class FeedCapture extends ChangeCapture {
         .flatMap(place -> watchersOf(place).stream())
         .distinct()
         .forEach(sink::scheduleScan);
-    Instant now = scheduler.now();
-    changes.forEach(
-        (batch, its) -> {
-          OwnWriteRereadSkipper.Written written = ownWrites.writtenBy(batch);
-          boolean isOwnWrite = batch.number() != OwnWriteRereadSkipper.Batch.OTHERS;
-          batch
-              .mappingSide()
-              .endpoint()
-              .trace(
-                  written.withoutKnownRows(its),
-                  new DirtyKeyMarker(
-                      sink, batch.mappingSide(), reader, now, isOwnWrite, written.records()));
-        });
+    boolean anyChanges = changes.markDirty();
     boolean needsPosition = tellParticipants(store, events);
     if (position != null) {
       unsaved.put(store, position);
@@ -319,7 +301,7 @@ public class FeedCapture extends ChangeCapture {
       fence.accept(store);
       checkpointSoon();
     }
-    return !changes.isEmpty() || !invalidatedPlaces.isEmpty() || !recomputed.isEmpty();
+    return anyChanges || !invalidatedPlaces.isEmpty() || !recomputed.isEmpty();
   }
 
   /** Says whether any participant needs the feed's position saved in the next commit. */
@@ -329,19 +311,6 @@ public class FeedCapture extends ChangeCapture {
       needsPosition |= participant.onFeedEvents(store, events);
     }
     return needsPosition;
-  }
-
-  private void groupByBatch(
-      String store,
-      FeedEvent.Change change,
-      long batch,
-      Map<OwnWriteRereadSkipper.Batch, List<FeedEvent.Change>> changes) {
-    for (MappingSide mappingSide : watchersOf(new Place(store, change.dataset()))) {
-      changes
-          .computeIfAbsent(
-              new OwnWriteRereadSkipper.Batch(mappingSide, batch), unused -> new ArrayList<>())
-          .add(change);
-    }
   }
 
   @Override

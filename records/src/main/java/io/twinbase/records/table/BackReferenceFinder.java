@@ -21,6 +21,7 @@ final class BackReferenceFinder {
   private void addExclusiveEmbedsOf(TableNode parent) {
     for (TableNode embed : parent.embeds()) {
       if (embed.isOwned()
+          && !cascades.affectsOtherRows(embed.table().name())
           && parent.table().isKey(embed.join().parentColumns())
           && mapper
                   .root()

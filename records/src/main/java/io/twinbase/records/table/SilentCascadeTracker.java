@@ -136,6 +136,11 @@ final class SilentCascadeTracker {
         .filter(reference -> !reference.row().hasNull());
   }
 
+  /** Whether a change to a row of a table can change mapped rows without an event. */
+  boolean affectsOtherRows(String table) {
+    return parents.containsKey(table) || scanTriggers.containsKey(table);
+  }
+
   void trace(FeedEvent.Change change, FeedAffectedRecordSink sink) {
     if (scanTriggers.getOrDefault(change.dataset(), Set.of()).contains(change.kind())) {
       sink.scheduleScan();
