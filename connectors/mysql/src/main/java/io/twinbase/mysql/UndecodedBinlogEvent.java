@@ -101,7 +101,7 @@ final class UndecodedBinlogEvent {
   }
 
   /** The client reads a row byte by byte, and the JDK's stream takes a lock for each byte. */
-  @SuppressWarnings("UnsynchronizedOverridesSynchronized")
+  @SuppressWarnings({"UnsynchronizedOverridesSynchronized", "InputStreamSlowMultibyteRead"})
   private static final class UnsynchronizedBytes extends java.io.ByteArrayInputStream {
     UnsynchronizedBytes(byte[] bytes) {
       super(bytes);
