@@ -114,8 +114,7 @@ public final class Bench implements Callable<Integer> {
               bothWays(POSTGRES, MARIADB)
                   .forEach(pair -> measure(benchmark, pair, records, FLAT, UUID));
           case DOCUMENTS ->
-              Stream.of(POSTGRES, MARIADB)
-                  .flatMap(sql -> bothWays(sql, MONGODB))
+              bothWays(POSTGRES, MONGODB)
                   .forEach(pair -> measure(benchmark, pair, records / 50, FLAT, NESTED, OBJECTID));
           case BATCHES -> bothWays(MYSQL, MONGODB).forEach(transactionSizeBenchmark::measure);
           case COPIES -> Stream.of(records, 10 * records).forEach(scalabilityBenchmark::copy);

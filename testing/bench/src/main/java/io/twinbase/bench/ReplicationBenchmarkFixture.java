@@ -148,6 +148,17 @@ final class ReplicationBenchmarkFixture implements AutoCloseable {
     return delays;
   }
 
+  /** Like {@link #delays}, for inserts that each follow a second without any change. */
+  LatencySamples delaysAfterPauses(BenchmarkPassengerTable table, long first, int count) {
+    LatencySamples delays = new LatencySamples();
+    for (BenchmarkPassengerRecord passenger : BenchmarkPassengerRecord.numbered(first, count)) {
+      pause(Duration.ofSeconds(1));
+      source.insert(table, List.of(passenger));
+      delays.time(() -> awaitAge(target, table, passenger, POLL));
+    }
+    return delays;
+  }
+
   /**
    * Inserts records one at a time and waits for each to replicate, so that the JIT also compiles
    * the path of a single change.

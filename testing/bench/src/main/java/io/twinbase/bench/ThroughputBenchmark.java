@@ -16,6 +16,7 @@ import java.util.function.DoubleSupplier;
  */
 final class ThroughputBenchmark {
   private static final int SAMPLES = 400;
+  private static final int SAMPLES_AFTER_PAUSES = 15;
 
   final BenchmarkResultTable rates =
       new BenchmarkResultTable(
@@ -38,6 +39,7 @@ final class ThroughputBenchmark {
           "Delay p50 / p99, ms",
           "Direct commit and look, p50",
           "p50 in direct commits",
+          "p50 after a pause, ms",
           "Idle CPU, % of a core",
           "Peak memory, MiB",
           "Start to first row, s");
@@ -266,6 +268,10 @@ final class ThroughputBenchmark {
         spread(delays.replicated()),
         number(direct),
         number(delays.replicated().percentile(50) / direct),
+        number(
+            environment
+                .delaysAfterPauses(table, load.spare(4), SAMPLES_AFTER_PAUSES)
+                .percentile(50)),
         number(replicator.idleCpu()),
         replicator.peakMebibytes(),
         number(start));
