@@ -112,6 +112,11 @@ class GtmStoreTest extends TableStoreContract {
   }
 
   @Override
+  protected boolean generatesKeys() {
+    return false;
+  }
+
+  @Override
   protected void create(TableStore store, Table table) {
     assertThatThrownBy(() -> super.create(store, table)).hasMessageContaining("has no view");
     Iterator<String> types =

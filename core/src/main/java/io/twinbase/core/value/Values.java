@@ -13,12 +13,16 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiPredicate;
 import java.util.function.UnaryOperator;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Arithmetic, comparison and display of values. */
 public final class Values {
+  private static final Pattern TIME_WITH_FRACTION =
+      Pattern.compile("-?\\d{2,3}:\\d\\d:\\d\\d\\.\\d{1,9}");
+
   private static final int SHOWN_CHARACTERS = 60;
   private static final int NEAR_ULPS = 4;
 
@@ -97,7 +101,7 @@ public final class Values {
 
   /**
    * Whether two values are equal but for the last bits of their doubles, which some JSON parsers do
-   * not get right.
+   * not get right, or for the zeros with which MySQL pads a time of day.
    */
   public static boolean nearlyEqual(Value a, Value b) {
     return matches(a, b, Values::isNear);
@@ -120,7 +124,14 @@ public final class Values {
     return a.equals(b) || leaves.test(a, b);
   }
 
+  private static String withoutPadding(String text) {
+    return TIME_WITH_FRACTION.matcher(text).matches() ? text.replaceFirst("\\.?0+$", "") : text;
+  }
+
   private static boolean isNear(Value a, Value b) {
+    if (a instanceof Value.Text x && b instanceof Value.Text y) {
+      return withoutPadding(x.value()).equals(withoutPadding(y.value()));
+    }
     return a instanceof Value.Real x
         && b instanceof Value.Real y
         && Double.isFinite(x.value())

@@ -63,6 +63,11 @@ public abstract class TableStoreContract extends StoreContract<TableStore> {
     return true;
   }
 
+  /** Returns false for a store that cannot create a table which generates its keys. */
+  protected boolean generatesKeys() {
+    return true;
+  }
+
   /**
    * Creates a table. A store that cannot create tables overrides this to declare the table in its
    * own way.
@@ -155,11 +160,12 @@ public abstract class TableStoreContract extends StoreContract<TableStore> {
 
   @Test
   final void eachInsertOfABatchGetsItsOwnGeneratedKey() {
+    assumeTrue(generatesKeys());
     TableStore store = open("w");
     Column id = new Column("id", ColumnType.Whole.signed(64), "", false, false, true);
     create(store, TestValues.table("tickets", List.of(), id, varchar("seat"), integer("price")));
     Table tickets = store.describe("tickets").orElseThrow();
-    assumeTrue(tickets.column("id").automatic(), "the store generates keys");
+
     List<Row> rows =
         IntStream.range(0, 50)
             .mapToObj(
