@@ -68,9 +68,7 @@ public final class SqlConnection implements AutoCloseable {
         flushed().prepareStatement(insert.text(), columns.toArray(String[]::new))) {
       bind(statement, insert.parameters());
       statement.executeUpdate();
-      List<T> results = new ArrayList<>();
-      drain(statement.getGeneratedKeys(), reader, results::add);
-      return results;
+      return generatedKeys(statement, reader);
     } catch (SQLException e) {
       throw dialect.translate(e);
     }
@@ -86,17 +84,27 @@ public final class SqlConnection implements AutoCloseable {
       RowReader<T> reader) {
     try (PreparedStatement statement =
         flushed().prepareStatement(sql, columns.toArray(String[]::new))) {
-      for (List<?> parameters : parameterLists) {
-        bind(statement, parameters);
-        statement.addBatch();
-      }
-      statement.executeBatch();
-      List<T> results = new ArrayList<>();
-      drain(statement.getGeneratedKeys(), reader, results::add);
-      return results;
+      executeBatch(statement, parameterLists);
+      return generatedKeys(statement, reader);
     } catch (SQLException e) {
       throw dialect.translate(e);
     }
+  }
+
+  private static <T> List<T> generatedKeys(Statement statement, RowReader<T> reader)
+      throws SQLException {
+    List<T> results = new ArrayList<>();
+    drain(statement.getGeneratedKeys(), reader, results::add);
+    return results;
+  }
+
+  private static void executeBatch(
+      PreparedStatement statement, List<? extends List<?>> parameterLists) throws SQLException {
+    for (List<?> parameters : parameterLists) {
+      bind(statement, parameters);
+      statement.addBatch();
+    }
+    statement.executeBatch();
   }
 
   private static <T> void drain(ResultSet rows, RowReader<T> reader, Consumer<T> sink)
@@ -173,11 +181,7 @@ public final class SqlConnection implements AutoCloseable {
       return;
     }
     try (PreparedStatement statement = flushed().prepareStatement(sql)) {
-      for (List<?> parameters : parameterLists) {
-        bind(statement, parameters);
-        statement.addBatch();
-      }
-      statement.executeBatch();
+      executeBatch(statement, parameterLists);
     } catch (SQLException e) {
       throw dialect.translate(e);
     }

@@ -262,9 +262,9 @@ public final class SqlRowAccessor {
   }
 
   private void insert(Table table, List<String> columns, List<Row> rows) {
-    InsertStatementParts one = insertParts(table, rows.get(0));
     if (columns.isEmpty()) {
-      sql.updateEach(one.text(), Collections.nCopies(rows.size(), List.of()));
+      sql.updateEach(
+          insertParts(table, Row.EMPTY).text(), Collections.nCopies(rows.size(), List.of()));
       return;
     }
     List<Object> cells = asParameters.ofRows(table, columns, rows);
@@ -276,7 +276,8 @@ public final class SqlRowAccessor {
     if (query.isPresent()) {
       sql.update(insertInto(table, columns) + " " + query.get().text(), query.get().parameters());
     } else if (most == 1 || (rows.size() > 1 && dialect.insertsInBulk(sql))) {
-      sql.updateEach(one.text(), chunks(cells, columns.size()));
+      sql.updateEach(
+          insertInto(table, columns) + values(columns.size(), 1), chunks(cells, columns.size()));
     } else {
       for (List<Object> some : chunks(cells, most * columns.size())) {
         sql.update(

@@ -85,7 +85,7 @@ final class PostgresArrayLiteralCodec {
   static String ofTexts(List<?> texts) {
     StringJoiner array = new StringJoiner(",", "{", "}");
     for (Object text : texts) {
-      array.add(text == Value.Null.NULL ? "NULL" : quote(text.toString()));
+      array.add(text == NULL ? "NULL" : quote(text.toString()));
     }
     return array.toString();
   }

@@ -35,11 +35,6 @@ public record KeyReuseDetectionState(
     return new KeyReuseDetectionState(moment, moment, moment, false, Map.of());
   }
 
-  public KeyReuseDetectionState withRowsAddedAt(Map<RowPath, Instant> times) {
-    return new KeyReuseDetectionState(
-        deletesKnownUntil, editsSeenAt, unrecognisedAt, rechecked, times);
-  }
-
   /** Whether the record state already shows the outcome of a delete. */
   boolean accountsFor(FeedReportedEditTimes.Delete delete) {
     return !delete.at().isAfter(deletesKnownUntil)
@@ -68,7 +63,12 @@ public record KeyReuseDetectionState(
     times
         .entrySet()
         .removeIf(row -> !after.has(row.getKey()) || !row.getValue().isAfter(deletesKnownUntil));
-    return withRowsAddedAt(times.isEmpty() ? Map.of() : times);
+    return new KeyReuseDetectionState(
+        deletesKnownUntil,
+        editsSeenAt,
+        unrecognisedAt,
+        rechecked,
+        times.isEmpty() ? Map.of() : times);
   }
 
   KeyReuseDetectionState withRechecked(boolean now) {

@@ -40,9 +40,7 @@ public final class RecordContent {
   }
 
   public static RecordContent of(RowPath path, Row row) {
-    return path.isRoot()
-        ? new RecordContent(row, null, false)
-        : ABSENT.edit().put(path, row).done();
+    return ABSENT.edit().put(path, row).done();
   }
 
   private RecordContent copy() {
