@@ -116,14 +116,18 @@ final class FalseConflictOracle {
           .addListener(
               (writer, before, after) -> {
                 Map<Cell, Value> cells = cellsOf(side, after);
-                List<Cell> changed = differences(cellsOf(side, before), cells);
+                Map<Cell, Value> former = cellsOf(side, before);
+                List<Cell> changed = differences(former, cells);
                 if (!writer.equals(twinbase)) {
                   changed.forEach(cell -> edits.add(new Edit(side, cell, environment.peek())));
                 } else if (!changed.isEmpty()) {
-                  endReplicatedEdits(
-                      changed,
+                  List<Cell> unequal =
                       differences(
-                          cells, cellsOf(side.other(), servers.get(side.other()).contents())));
+                          cells, cellsOf(side.other(), servers.get(side.other()).contents()));
+                  endReplicatedEdits(changed, unequal);
+                  unequal.stream()
+                      .filter(cell -> side == FIRST && cameWithItsLine(cell, former, cells))
+                      .forEach(cell -> edits.add(new Edit(side, cell, environment.peek())));
                 }
               });
     }
@@ -148,6 +152,23 @@ final class FalseConflictOracle {
    */
   void noteTrashRestore(String mapping, Key key) {
     restoredRecords.putIfAbsent(new Cell(mapping, key, FieldPath.RECORD), environment.peek());
+  }
+
+  /**
+   * Whether a write has moved a line, and so has brought one of its parts into another order. To a
+   * document that has never shown the part, that is an edit in the tables.
+   */
+  private static boolean cameWithItsLine(
+      Cell part, Map<Cell, Value> before, Map<Cell, Value> after) {
+    return part.field().isExistence()
+        && part.field().row().depth() == EMBEDS.size()
+        && after.containsKey(part)
+        && before.keySet().stream()
+            .anyMatch(
+                former ->
+                    former.field().equals(part.field())
+                        && !former.key().equals(part.key())
+                        && !after.containsKey(former));
   }
 
   private void endReplicatedEdits(List<Cell> written, List<Cell> unequal) {

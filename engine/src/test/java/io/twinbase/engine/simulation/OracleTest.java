@@ -11,6 +11,7 @@ import io.twinbase.core.record.RowPath;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Value;
 import io.twinbase.spi.DocumentStore;
+import io.twinbase.spi.TableStore;
 import io.twinbase.testkit.TestValues;
 import io.twinbase.testkit.memory.MemoryServer;
 import java.time.Instant;
@@ -56,10 +57,10 @@ final class OracleTest {
     server.publish();
   }
 
-  private LedgerContents conflictOnText() {
+  private LedgerContents conflictOn(FieldPath field) {
     PerSide<Conflict.Version> versions =
         PerSide.from(side -> new Conflict.Version(RecordContent.ABSENT, Instant.EPOCH));
-    Conflict conflict = new Conflict(Conflict.Kind.EDIT, TEXT, FIRST, versions);
+    Conflict conflict = new Conflict(Conflict.Kind.EDIT, field, FIRST, versions);
     return new LedgerContents(
         List.of(new LedgerContents.Logged("orders", ORDER, conflict, false, environment.now())),
         List.of(),
@@ -71,10 +72,10 @@ final class OracleTest {
     FalseConflictOracle oracle = watch();
     edit(sql, "text", "a");
     edit(docs, "memo", "b");
-    assertThatThrownBy(() -> oracle.check(conflictOnText()))
+    assertThatThrownBy(() -> oracle.check(conflictOn(TEXT)))
         .hasMessageContaining("false conflicts");
     edit(docs, "text", "c");
-    oracle.check(conflictOnText());
+    oracle.check(conflictOn(TEXT));
   }
 
   @Test
@@ -89,8 +90,47 @@ final class OracleTest {
       writes.commit(1, new byte[0]);
     }
     edit(docs, "text", "b");
-    assertThatThrownBy(() -> oracle.check(conflictOnText()))
+    assertThatThrownBy(() -> oracle.check(conflictOn(TEXT)))
         .hasMessageContaining("false conflicts");
+  }
+
+  @Test
+  void aPartThatMovesWithItsLineIsAnEditInTheTables() {
+    sql.change(
+        tables -> {
+          tables.of("lines").put(Key.of(1), TestValues.row("{'id': 1, 'order_id': 2}"));
+          tables.of("parts").put(Key.of(7), TestValues.row("{'id': 7, 'line_id': 1}"));
+        });
+    docs.change(
+        documents ->
+            documents
+                .of("orders")
+                .compute(
+                    ORDER,
+                    (key, row) ->
+                        SimulatedShopSchema.withElements(
+                            row, "lines", List.of(TestValues.row("{'id': 1}")))));
+    FalseConflictOracle oracle = watch();
+    docs.change(
+        documents ->
+            documents
+                .of("orders")
+                .compute(
+                    ORDER,
+                    (key, row) -> SimulatedShopSchema.withElements(row, "lines", List.of())));
+    FieldPath line = FieldPath.existenceOf(RowPath.ROOT.child("lines", Key.of(1)));
+    assertThatThrownBy(() -> oracle.check(conflictOn(line)))
+        .hasMessageContaining("false conflicts");
+
+    TableStore store = sql.asTables(SimulatedShopSchema.WRITER);
+    store.fence();
+    try (TableStore.Writes writes = store.begin()) {
+      writes.update(
+          store.describe("lines").orElseThrow(),
+          List.of(TestValues.row("{'id': 1, 'order_id': 1}")));
+      writes.commit(1, new byte[0]);
+    }
+    oracle.check(conflictOn(line));
   }
 
   @Test
