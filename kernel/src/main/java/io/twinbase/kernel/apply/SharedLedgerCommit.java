@@ -2,6 +2,7 @@ package io.twinbase.kernel.apply;
 
 import static java.util.Objects.requireNonNull;
 
+import io.twinbase.kernel.runtime.Scheduler;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 
@@ -26,10 +27,7 @@ final class SharedLedgerCommit {
     try {
       commit.get();
     } catch (ExecutionException failure) {
-      if (failure.getCause() instanceof Error error) {
-        throw error;
-      }
-      throw (RuntimeException) requireNonNull(failure.getCause());
+      throw Scheduler.Task.unchecked(requireNonNull(failure.getCause()));
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new IllegalStateException("The wait for the ledger's commit was interrupted", e);

@@ -29,6 +29,17 @@ public interface Scheduler {
   interface Task {
     /** Waits for the work to end, and rethrows its exception if it failed. */
     void await();
+
+    /**
+     * Returns what another thread has thrown, so that this thread can throw it. An error is thrown
+     * at once.
+     */
+    static RuntimeException unchecked(Throwable thrown) {
+      if (thrown instanceof Error error) {
+        throw error;
+      }
+      return thrown instanceof RuntimeException fault ? fault : new IllegalStateException(thrown);
+    }
   }
 
   /** Waits until woken, but no longer than the given time. */

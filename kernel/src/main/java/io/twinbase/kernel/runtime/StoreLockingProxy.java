@@ -111,7 +111,7 @@ final class StoreLockingProxy implements InvocationHandler {
               ? new Object[0]
               : Stream.of(arguments).map(StoreLockingProxy::unwrap).toArray());
     } catch (InvocationTargetException e) {
-      throw TurnTakingWorkerScheduler.unchecked(requireNonNull(e.getCause()));
+      throw Scheduler.Task.unchecked(requireNonNull(e.getCause()));
     } catch (IllegalAccessException e) {
       throw new IllegalStateException(e);
     }

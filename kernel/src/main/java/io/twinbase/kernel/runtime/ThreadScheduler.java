@@ -1,5 +1,7 @@
 package io.twinbase.kernel.runtime;
 
+import static java.util.Objects.requireNonNull;
+
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.time.Instant;
@@ -80,10 +82,7 @@ public final class ThreadScheduler implements Scheduler {
       try {
         done.join();
       } catch (CompletionException e) {
-        if (e.getCause() instanceof Error error) {
-          throw error;
-        }
-        throw e.getCause() instanceof RuntimeException fault ? fault : e;
+        throw Task.unchecked(requireNonNull(e.getCause()));
       }
     };
   }

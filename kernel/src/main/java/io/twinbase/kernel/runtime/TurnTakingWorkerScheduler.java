@@ -109,7 +109,7 @@ public final class TurnTakingWorkerScheduler implements Scheduler {
       requireNoFailure();
       work.run();
     } catch (SessionEnded e) {
-      throw unchecked(requireNonNullElse(failure, e));
+      throw Task.unchecked(requireNonNullElse(failure, e));
     } finally {
       current.remove();
       threads.unlock();
@@ -276,7 +276,7 @@ public final class TurnTakingWorkerScheduler implements Scheduler {
       }
       Throwable fault = thrown.get();
       if (fault != null) {
-        throw unchecked(fault);
+        throw Task.unchecked(fault);
       }
     };
   }
@@ -371,12 +371,5 @@ public final class TurnTakingWorkerScheduler implements Scheduler {
   @Override
   public void repeat(String name, BooleanSupplier task) {
     base.repeat(name, task);
-  }
-
-  static RuntimeException unchecked(Throwable thrown) {
-    if (thrown instanceof Error error) {
-      throw error;
-    }
-    return thrown instanceof RuntimeException fault ? fault : new IllegalStateException(thrown);
   }
 }
