@@ -14,7 +14,7 @@ import java.util.function.Function;
  * store, but their items cannot be looked up by key.
  */
 final class BundledQueueTable<T> {
-  private static final int BUNDLE_SIZE = 500;
+  static final int BUNDLE_SIZE = 500;
 
   private final LedgerConnection db;
   private final String table;

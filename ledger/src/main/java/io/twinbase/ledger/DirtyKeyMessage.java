@@ -131,8 +131,9 @@ public record DirtyKeyMessage(long epoch, long run, long number, List<TracedFeed
     }
   }
 
+  /** A message always ends its dirty key with the time of the delete. */
   private static void write(DirtyKeys.DirtyKey dirtyKey, LedgerEncoder out) {
-    DirtyKeyCodec.write(out, dirtyKey);
+    DirtyKeyCodec.write(out, dirtyKey.withDeletedAt(DirtyKeys.NOT_DELETED));
     out.instant(dirtyKey.deletedAt());
   }
 

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import io.twinbase.core.reconcile.PendingChange;
 import io.twinbase.core.value.Key;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -39,6 +40,10 @@ public final class DirtyKeys {
   private final BundledQueueTable<DirtyKey> backlog;
   private final Map<Integer, Map<Key, DirtyKey>> unsaved = new HashMap<>();
   private final Map<Integer, HotKeyDetector> repeats = new HashMap<>();
+
+  /** Every key that is stored for a side, if that is known. */
+  private final Map<Integer, KeyHashFilter> storedKeys = new HashMap<>();
+
   private final Set<Integer> sidesBeingRead = new HashSet<>();
   private final TakenDirtyKeys taken;
   private int added;
@@ -137,17 +142,24 @@ public final class DirtyKeys {
   }
 
   public void add(int sideId, DirtyKey dirtyKey) {
-    unsaved
-        .computeIfAbsent(sideId, unused -> new LinkedHashMap<>())
-        .merge(dirtyKey.key(), dirtyKey, DirtyKey::and);
+    Map<Key, DirtyKey> waiting = unsaved.computeIfAbsent(sideId, unused -> new LinkedHashMap<>());
+    int before = waiting.size();
+    waiting.merge(dirtyKey.key(), dirtyKey, DirtyKey::and);
+    if (waiting.size() > before) {
+      repeatsOf(sideId).add(dirtyKey.key());
+    }
     if (++added > MAX_UNSAVED) {
       save();
     }
   }
 
+  private HotKeyDetector repeatsOf(int sideId) {
+    return repeats.computeIfAbsent(sideId, unused -> new HotKeyDetector());
+  }
+
   /**
-   * Marks the records that have a back-reference dirty, and returns whether there were any. The key
-   * in {@code dirtyKey} is the row's.
+   * * Marks the records that have a back-reference dirty, and returns whether there were any. The
+   * key in {@code dirtyKey} is the row's.
    */
   public boolean addReferencingRecords(
       int sideId, BackReferences.BackReference reference, DirtyKey dirtyKey) {
@@ -186,23 +198,48 @@ public final class DirtyKeys {
   /**
    * Stores dirty keys in the table or in the backlog. Only the table combines repeated keys, so it
    * receives small amounts and records that keep changing. A backlog then grows with the number of
-   * records and not with the number of changes. The table also receives deletes, so that any
-   * earlier dirty key of the record is taken together with the delete.
+   * records and not with the number of changes. The table also receives each delete that may follow
+   * a stored dirty key of the same record, so that the two are taken together.
    */
   private void save(int sideId, Collection<DirtyKey> dirtyKeys) {
-    HotKeyDetector sample = repeats.computeIfAbsent(sideId, unused -> new HotKeyDetector());
-    dirtyKeys.forEach(dirtyKey -> sample.add(dirtyKey.key()));
+    if (dirtyKeys.isEmpty()) {
+      return;
+    }
+
     boolean bundles =
-        !sample.areCommon()
+        !repeatsOf(sideId).areCommon()
             && (dirtyKeys.size() >= MIN_BUNDLE_SIZE || sidesBeingRead.contains(sideId));
-    table.add(
-        sideId, dirtyKeys.stream().filter(dirtyKey -> !bundles || dirtyKey.hasDeletes()).toList());
-    backlog.add(
-        sideId,
-        dirtyKeys.stream()
-            .filter(dirtyKey -> bundles && !dirtyKey.hasDeletes())
-            .sorted(OLDEST_FIRST)
-            .toList());
+    if (dirtyKeys.size() >= MIN_BUNDLE_SIZE && backlog.oldest(sideId).isEmpty()) {
+      storedKeys.compute(
+          sideId,
+          (unused, outdated) -> table.keysIfFewerThan(sideId, dirtyKeys.size()).orElse(null));
+    }
+    KeyHashFilter stored = storedKeys.get(sideId);
+    List<DirtyKey> forTable = new ArrayList<>();
+    List<DirtyKey> forBacklog = new ArrayList<>();
+    for (DirtyKey dirtyKey : dirtyKeys) {
+      boolean isFirst = stored != null && stored.add(dirtyKey.key().hashCode());
+      (bundles && (isFirst || !dirtyKey.hasDeletes()) ? forBacklog : forTable).add(dirtyKey);
+    }
+    table.add(sideId, forTable);
+    addToBacklog(sideId, forBacklog);
+  }
+
+  /**
+   * Keys that were unpacked and not taken go back in bundles of their own. New keys in such a
+   * bundle would overtake the rest of the backlog.
+   */
+  private void addToBacklog(int sideId, List<DirtyKey> dirtyKeys) {
+    dirtyKeys.sort(OLDEST_FIRST);
+    Instant head = backlog.oldest(sideId).orElse(Instant.MIN);
+    int returned =
+        (int)
+            dirtyKeys.stream()
+                .takeWhile(
+                    dirtyKey -> !dirtyKey.since().truncatedTo(ChronoUnit.MICROS).isAfter(head))
+                .count();
+    backlog.add(sideId, dirtyKeys.subList(0, returned));
+    backlog.add(sideId, dirtyKeys.subList(returned, dirtyKeys.size()));
   }
 
   /**
@@ -212,18 +249,15 @@ public final class DirtyKeys {
   public List<DirtyKey> take(int sideId, int limit) {
     if (oldestWithoutFanOuts(sideId).isEmpty()) {
       repeats.remove(sideId);
+      storedKeys.remove(sideId);
       return List.of();
     }
     sidesBeingRead.add(sideId);
     Map<Key, DirtyKey> waiting = unsaved.computeIfAbsent(sideId, unused -> new LinkedHashMap<>());
-    for (int unpacked = 0; unpacked < limit; ) {
-      List<DirtyKey> bundle = backlog.takeOldest(sideId);
-      bundle.forEach(dirtyKey -> waiting.merge(dirtyKey.key(), dirtyKey, DirtyKey::and));
-      unpacked += bundle.isEmpty() ? limit : bundle.size();
-    }
-    List<DirtyKey> oldest = first(waiting.values(), limit);
+    int size = unpackOldest(sideId, limit, waiting);
+    List<DirtyKey> oldest = first(waiting.values(), size);
     if (table.mayHave(sideId)) {
-      oldest = withStored(sideId, oldest, limit);
+      oldest = withStored(sideId, oldest, size);
     }
     List<DirtyKey> batch =
         oldest.stream()
@@ -231,6 +265,26 @@ public final class DirtyKeys {
             .toList();
     taken.add(sideId, batch);
     return batch;
+  }
+
+  /**
+   * Moves the oldest bundles into memory, and returns the size of the next batch. The batch ends
+   * with a whole bundle if it can, so that the rest of a bundle need not be stored again.
+   */
+  private int unpackOldest(int sideId, int limit, Map<Key, DirtyKey> waiting) {
+    int due =
+        backlog.oldest(sideId).map(head -> table.countOlder(sideId, head, limit)).orElse(limit);
+    while (due < limit) {
+      if (due > limit / 2
+          && due + BundledQueueTable.BUNDLE_SIZE > limit
+          && backlog.oldest(sideId).isPresent()) {
+        return due;
+      }
+      List<DirtyKey> bundle = backlog.takeOldest(sideId);
+      bundle.forEach(dirtyKey -> waiting.merge(dirtyKey.key(), dirtyKey, DirtyKey::and));
+      due += bundle.isEmpty() ? limit : bundle.size();
+    }
+    return limit;
   }
 
   /** Says that every key that was taken from a side has been merged, held or added again. */
@@ -325,12 +379,17 @@ public final class DirtyKeys {
    * the same record takes precedence.
    */
   public void holdMissing(int sideId, DirtyKey dirtyKey) {
-    table.hold(sideId, dirtyKey, DirtyKeyTable.MISSING, null);
+    hold(sideId, dirtyKey, DirtyKeyTable.MISSING, null);
   }
 
   /** Parks an unreadable record until it changes again. */
   public void holdUnreadable(int sideId, DirtyKey dirtyKey, String reason) {
-    table.hold(sideId, dirtyKey, DirtyKeyTable.UNREADABLE, reason);
+    hold(sideId, dirtyKey, DirtyKeyTable.UNREADABLE, reason);
+  }
+
+  private void hold(int sideId, DirtyKey dirtyKey, int state, @Nullable String reason) {
+    storedKeys.remove(sideId);
+    table.hold(sideId, dirtyKey, state, reason);
   }
 
   public Optional<Missing> missing(int sideId) {
@@ -339,6 +398,7 @@ public final class DirtyKeys {
     }
     // A newer dirty key releases a held one.
     index(sideId);
+    storedKeys.remove(sideId);
     table.add(sideId, requireNonNullElse(unsaved.remove(sideId), Map.<Key, DirtyKey>of()).values());
     return table.missing(sideId);
   }

@@ -17,8 +17,11 @@ final class KeyHashFilter {
     return (int) checksum.getValue();
   }
 
-  void add(int hash) {
+  /** Adds a key's hash, and returns whether the key was certainly missing before. */
+  boolean add(int hash) {
+    boolean isNew = !mayContain(hash);
     bits.set(hash & MASK);
+    return isNew;
   }
 
   boolean mayContain(int hash) {

@@ -48,7 +48,9 @@ public final class PendingWriteQueue {
   private static final String IS_SET_ASIDE = stateIn(List.of(BLOCKED, MISFIT, WAITING));
   private static final String WAKE = "UPDATE outbox SET state = " + WOKEN + " WHERE lane = ? AND ";
   private static final String ITEMS = "SELECT key, since, attempts FROM outbox WHERE lane = ? AND ";
-  private static final int MAX_BUFFERED = 15_000;
+  // One drain of a feed can bring 20,000 deletes, which all have to be merged before any is
+  // written.
+  private static final int MAX_BUFFERED = 25_000;
 
   private final LedgerConnection db;
   private final PendingWriteBuffer buffer;
