@@ -108,6 +108,9 @@ public record DeletedRecord(
 
   /** The deleted elements, such as {@code lines[7]}; empty for a whole record. */
   String label() {
+    if (isWhole()) {
+      return "";
+    }
     return paths.stream().limit(MAX_LABELS).map(RowPath::toString).collect(Collectors.joining(", "))
         + (paths.size() > MAX_LABELS ? " and " + (paths.size() - MAX_LABELS) + " more" : "");
   }

@@ -88,6 +88,7 @@ public final class Ledger implements AutoCloseable {
   /** Replaces the content of another ledger with the content of this one, and commits both. */
   public void copyTo(Ledger other) {
     records.storeAll();
+    deletedKeys().indexBundles();
     commit();
     LedgerCopier.copy(db, other.db);
   }

@@ -189,18 +189,28 @@ abstract sealed class LedgerConnection implements AutoCloseable
    */
   <T> List<T> queryAmong(String sql, Object owner, List<?> keys, RowReader<T> reader) {
     List<T> results = new ArrayList<>();
+    withKeys(
+        sql,
+        owner,
+        keys,
+        (statement, parameters) -> fetch(0, statement, reader, results::add, parameters));
+    return results;
+  }
+
+  /** Like {@link #queryAmong}, for a statement that returns no rows. */
+  void updateAmong(String sql, Object owner, List<?> keys) {
+    withKeys(sql, owner, keys, this::update);
+  }
+
+  private static void withKeys(
+      String sql, Object owner, List<?> keys, BiConsumer<String, Object[]> run) {
     inChunks(
         keys,
         chunk -> {
           List<Object> parameters = new ArrayList<>(List.of(owner));
           parameters.addAll(chunk);
-          results.addAll(
-              query(
-                  sql.replace("%s", "?" + ", ?".repeat(chunk.size() - 1)),
-                  reader,
-                  parameters.toArray()));
+          run.accept(sql.replace("%s", "?" + ", ?".repeat(chunk.size() - 1)), parameters.toArray());
         });
-    return results;
   }
 
   /**

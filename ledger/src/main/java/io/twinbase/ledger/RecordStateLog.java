@@ -1,9 +1,8 @@
 package io.twinbase.ledger;
 
-import java.util.ArrayDeque;
-import java.util.Deque;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 
 /**
@@ -14,11 +13,11 @@ import java.util.function.Consumer;
  */
 final class RecordStateLog {
   private static final int MAX_ROWS = 2000;
-  private static final int MAX_BYTES = 32 << 20;
+  private static final int MAX_BYTES = 56 << 20;
 
   private final LedgerConnection db;
   private long last;
-  private final Deque<Integer> sizes = new ArrayDeque<>();
+  private int rows;
   private long bytes;
 
   /**
@@ -40,22 +39,24 @@ final class RecordStateLog {
    */
   void read(Runnable emptied, Consumer<EncodedState> reader) {
     long known = last;
-    List<Map.Entry<Long, byte[]>> found =
-        db.query(
-            "SELECT id, iif(id > ?1, lines, x'00') FROM journal WHERE id >= ?1 ORDER BY id",
-            row -> Map.entry(row.getLong(1), row.getBytes(2)),
-            known);
-    if (!found.isEmpty() && found.get(0).getKey() > known) {
-      emptied.run();
-    }
-    for (Map.Entry<Long, byte[]> row : found) {
-      if (row.getKey() > known) {
-        count(row.getKey(), row.getValue());
-        LedgerDecoder.readChecksummed(
-                row.getValue(), ColumnListDictionary.NONE, in -> in.each(() -> line(in)))
-            .forEach(reader);
-      }
-    }
+    AtomicBoolean isFirst = new AtomicBoolean(true);
+    // The rows are read one by one, because together they can be larger than their states in
+    // memory.
+    db.stream(
+        "SELECT id, iif(id > ?1, lines, x'00') FROM journal WHERE id >= ?1 ORDER BY id",
+        row -> Map.entry(row.getLong(1), row.getBytes(2)),
+        row -> {
+          if (isFirst.getAndSet(false) && row.getKey() > known) {
+            emptied.run();
+          }
+          if (row.getKey() > known) {
+            count(row.getKey(), row.getValue());
+            LedgerDecoder.readChecksummed(
+                    row.getValue(), ColumnListDictionary.NONE, in -> in.each(() -> line(in)))
+                .forEach(reader);
+          }
+        },
+        known);
   }
 
   private static EncodedState line(LedgerDecoder in) {
@@ -63,7 +64,7 @@ final class RecordStateLog {
     return new EncodedState(mapping < 0 ? ~mapping : mapping, in.blob(), in.blob(), mapping < 0);
   }
 
-  long nextRow() {
+  private long nextRow() {
     return last + 1;
   }
 
@@ -88,26 +89,15 @@ final class RecordStateLog {
     count(nextRow(), row);
   }
 
-  /**
-   * Drops the older rows. The later rows stay valid, because the last state logged for a record is
-   * its latest.
-   */
-  void dropBefore(long id) {
-    long first = Math.min(id, last);
-    db.update("DELETE FROM journal WHERE id < ?", first);
-    while (sizes.size() > last - first + 1) {
-      bytes -= sizes.remove();
-    }
-  }
-
   private void count(long id, byte[] row) {
     last = id;
-    sizes.add(row.length);
+    rows++;
     bytes += row.length;
   }
 
-  boolean isLong() {
-    return sizes.size() > MAX_ROWS || bytes > MAX_BYTES;
+  /** How long the log is, where 1 is as long as a reader should have to read. */
+  double fullness() {
+    return Math.max((double) rows / MAX_ROWS, (double) bytes / MAX_BYTES);
   }
 
   /**
@@ -115,7 +105,7 @@ final class RecordStateLog {
    */
   void empty() {
     db.update("DELETE FROM journal");
-    sizes.clear();
+    rows = 0;
     bytes = 0;
     append(List.of());
   }

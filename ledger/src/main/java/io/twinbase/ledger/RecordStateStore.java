@@ -13,14 +13,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Stores the state of each record. The latest states are in memory and in the {@link
- * RecordStateLog}, and are flushed to the table in bulk, in key order. In a ledger without that
- * log, each commit writes its states to the table, and memory only serves as a read cache.
+ * Stores the state of each record. A commit appends the new states to the {@link RecordStateLog} as
+ * one row, and they move into the {@link RecordStateTable} later, in bulk. Until then they stay in
+ * memory: decoded if they have pending changes, and otherwise as the table's deferred writes.
+ *
+ * <p>In a ledger without that log, each commit writes its states to the table, and memory only
+ * serves as a read cache.
  */
 public final class RecordStateStore {
   private static final byte[] TOMBSTONE = new byte[0];
@@ -28,9 +30,9 @@ public final class RecordStateStore {
   private static final int STATE_OVERHEAD_BYTES = 200;
   private static final int ROW_BYTES = 300;
   private static final int MAX_BYTES = 28 << 20;
-  private static final long UNSAVED = Long.MAX_VALUE;
-  private static final long ONLY_IN_TABLE = UNSAVED - 1;
+  private static final double NEARLY_FULL = 0.85;
   private static final int MAX_PRELOADED_BYTES = 2 << 10;
+  private static final int WORTH_A_FLUSH = 256;
   private static final int WORTH_A_DELTA = 16 << 10;
   // A reader of the log has to apply each of them in turn.
   private static final int MOST_DELTAS = 50;
@@ -44,55 +46,55 @@ public final class RecordStateStore {
   private final List<CachedState> unsaved = new ArrayList<>();
 
   private long weight;
-  private boolean scattered;
+
   private long bytesHandled;
 
   /**
    * A large entry as the log has it. The next line can then be a delta, so that an edit to one row
    * of a large record does not write the whole record to the ledger.
    *
-   * @param wholeRow the log's row that has the entry in full, before {@code deltas} further lines
+   * @param deltas how many lines have followed the last one that has the entry in full
    */
   @SuppressWarnings("ArrayRecordComponent")
-  private record LoggedVersion(byte[] bytes, long wholeRow, int deltas) {}
+  private record LoggedVersion(byte[] bytes, int deltas) {}
 
   private static final class CachedState {
     final int mapping;
+    final Key record;
     final byte[] key;
     byte[] bytes = TOMBSTONE;
     // Kept while the record has pending changes, because the state will soon be needed again.
     @Nullable RecordState decoded;
-    // The id of the log's row that holds the state.
-    long row;
+    boolean isUnsaved;
     // Only a large entry has one.
     @Nullable LoggedVersion logged;
 
-    CachedState(int mapping, byte[] key) {
+    CachedState(int mapping, Key record, byte[] key) {
       this.mapping = mapping;
+      this.record = record;
       this.key = key;
     }
 
-    RecordStateLog.EncodedState line() {
-      return new RecordStateLog.EncodedState(mapping, key, bytes, false);
-    }
-
-    /** Returns the line for a row of the log, and takes it for written. */
-    RecordStateLog.EncodedState lineFor(long logRow) {
+    /** Returns the line for the log, and takes it for written. */
+    RecordStateLog.EncodedState nextLine() {
       LoggedVersion base = logged;
-      row = logRow;
-      logged = bytes.length < WORTH_A_DELTA ? null : new LoggedVersion(bytes, logRow, 0);
+      logged = isLarge() ? new LoggedVersion(bytes, 0) : null;
       if (base != null && logged != null && base.deltas() < MOST_DELTAS) {
         byte[] delta = BinaryDelta.between(base.bytes(), bytes);
         if (delta.length < bytes.length / 2) {
-          logged = new LoggedVersion(bytes, base.wholeRow(), base.deltas() + 1);
+          logged = new LoggedVersion(bytes, base.deltas() + 1);
           return new RecordStateLog.EncodedState(mapping, key, delta, true);
         }
       }
-      return line();
+      return new RecordStateLog.EncodedState(mapping, key, bytes, false);
     }
 
-    long oldestNeededRow() {
-      return logged == null ? row : logged.wholeRow();
+    boolean isLarge() {
+      return bytes.length >= WORTH_A_DELTA;
+    }
+
+    boolean isPending() {
+      return decoded != null;
     }
 
     long weight() {
@@ -113,15 +115,20 @@ public final class RecordStateStore {
 
   private void readLog() {
     if (db.usesRecordStateLog()) {
-      log.read(cached::clear, this::replay);
+      log.read(this::forgetLoggedStates, this::replay);
     }
+  }
+
+  private void forgetLoggedStates() {
+    cached.clear();
+    table.discardDeferred();
   }
 
   /** A delta's base is dropped from the log only once the table or a later line has the entry. */
   private void replay(RecordStateLog.EncodedState line) {
     Key key = LedgerDecoder.read(line.key(), LedgerDecoder::key);
     if (!line.isDelta()) {
-      hold(line.mapping(), key, line.state(), null);
+      deferIfSmall(hold(line.mapping(), key, line.state(), null));
       return;
     }
     CachedState base = cached.getOrDefault(line.mapping(), Map.of()).get(key);
@@ -171,7 +178,7 @@ public final class RecordStateStore {
     table
         .statesUpTo(
             MAX_PRELOADED_BYTES, mapping, keys.stream().filter(key -> !known.containsKey(key)))
-        .forEach((key, bytes) -> hold(mapping, key, bytes, decode(bytes)).row = ONLY_IN_TABLE);
+        .forEach((key, bytes) -> hold(mapping, key, bytes, decode(bytes)));
   }
 
   private RecordState decode(byte[] bytes) {
@@ -212,13 +219,21 @@ public final class RecordStateStore {
         state.isGoneEverywhere() ? TOMBSTONE : encoder.writeChecksummed(out -> out.state(state));
     bytesHandled += weigh(state, bytes);
     CachedState held = hold(mapping, key, bytes, state.hasAnyPending() ? state : null);
-    if (held.row != UNSAVED) {
-      held.row = UNSAVED;
-      unsaved.add(held);
-    }
-    if (weight > MAX_BYTES + ReadSizeLimiter.BATCH_BYTES) {
+    markUnsaved(held);
+    if (memory() > MAX_BYTES + ReadSizeLimiter.BATCH_BYTES) {
       storeAll();
     }
+  }
+
+  private void markUnsaved(CachedState state) {
+    if (!state.isUnsaved) {
+      state.isUnsaved = true;
+      unsaved.add(state);
+    }
+  }
+
+  private long memory() {
+    return weight + table.deferredBytes();
   }
 
   private CachedState hold(int mapping, Key key, byte[] bytes, @Nullable RecordState decoded) {
@@ -228,8 +243,8 @@ public final class RecordStateStore {
             .computeIfAbsent(
                 key,
                 unused -> {
-                  CachedState made = new CachedState(mapping, db.bytesOf(key));
-                  scattered |= !table.isAfterLastKey(mapping, made.key);
+                  CachedState made = new CachedState(mapping, key, db.bytesOf(key));
+
                   weight += made.weight();
                   return made;
                 });
@@ -242,60 +257,105 @@ public final class RecordStateStore {
 
   /** Writes the unsaved states. This runs before each commit. */
   synchronized void save() {
-    if (weight > MAX_BYTES || log.isLong()) {
+    if (memory() > MAX_BYTES || log.fullness() > 1) {
       storeAll();
     } else if (!db.usesRecordStateLog()) {
-      unsaved.stream()
-          .collect(Collectors.groupingBy(each -> each.mapping))
-          .forEach((mapping, its) -> table.store(mapping, its.stream().map(CachedState::line)));
-      unsaved.forEach(each -> each.row = 0);
-      unsaved.clear();
+      takeUnsaved().forEach(this::writeToTable);
+      table.flush();
     } else if (!unsaved.isEmpty()) {
-      List<RecordStateLog.EncodedState> lines = new ArrayList<>(unsaved.size());
-      unsaved.forEach(each -> lines.add(each.lineFor(log.nextRow())));
-      log.append(lines);
-      unsaved.clear();
+      if (isBatchOfAppendsFinalized()) {
+        storeFinalized();
+      }
+      List<CachedState> states = takeUnsaved();
+      log.append(states.stream().map(CachedState::nextLine).toList());
+      states.stream().filter(state -> !state.isPending()).forEach(this::deferIfSmall);
+    }
+  }
+
+  private List<CachedState> takeUnsaved() {
+    List<CachedState> states = List.copyOf(unsaved);
+    states.forEach(state -> state.isUnsaved = false);
+    unsaved.clear();
+    return states;
+  }
+
+  private void writeToTable(CachedState state) {
+    table.defer(state.mapping, state.key, state.bytes);
+  }
+
+  /**
+   * Leaves a logged state to the table's deferred writes. A large one stays, as the base of a
+   * delta.
+   */
+  private void deferIfSmall(CachedState state) {
+    if (!state.isLarge()) {
+      writeToTable(state);
+      requireNonNull(cached.get(state.mapping)).remove(state.record);
+      weight -= state.weight();
     }
   }
 
   /**
-   * Flushes the states that have no pending changes to the table. States with scattered keys wait
-   * as long as memory allows, so that each page write stores several.
+   * Whether many states could be appended to the table, and memory holds only a few batches
+   * besides.
+   */
+  private boolean isBatchOfAppendsFinalized() {
+    if (unsaved.size() < WORTH_A_FLUSH) {
+      return false;
+    }
+    long appends =
+        unsaved.stream()
+            .filter(each -> !each.isPending() && table.isAfterLastKey(each.mapping, each.key))
+            .count();
+    long inMemory = table.countDeferred() + cached.values().stream().mapToLong(Map::size).sum();
+    return appends >= WORTH_A_FLUSH && inMemory <= 4 * appends;
+  }
+
+  /**
+   * Flushes the states without pending changes to the table, if memory or the log is nearly full. A
+   * commit would otherwise have to do that soon, while a store's transaction waits for it.
    */
   public synchronized void flushWhileIdle() {
     if (db.usesRecordStateLog()
-        && (!scattered || weight > MAX_BYTES - ReadSizeLimiter.BATCH_BYTES / 2)) {
-      store(each -> each.row == UNSAVED || each.decoded != null);
-      log.dropBefore(remaining().mapToLong(CachedState::oldestNeededRow).min().orElse(UNSAVED));
+        && Math.max((double) memory() / MAX_BYTES, log.fullness()) > NEARLY_FULL) {
+      storeFinalized();
+      if (weight > MAX_BYTES / 2) {
+        storeAll();
+      }
     }
+  }
+
+  /**
+   * Moves the states without pending changes to the table. The log may still show those records as
+   * pending, so it begins again, and the next commit logs the other states anew.
+   */
+  private void storeFinalized() {
+    List<CachedState> pending =
+        cached.values().stream()
+            .flatMap(states -> states.values().stream())
+            .filter(CachedState::isPending)
+            .toList();
+    store(state -> !state.isPending());
+    pending.forEach(
+        state -> markUnsaved(hold(state.mapping, state.record, state.bytes, state.decoded)));
   }
 
   void storeAll() {
-    store(each -> false);
+    store(state -> state.isUnsaved || db.usesRecordStateLog());
+  }
+
+  /** Writes some of the cached states to the table, and then empties the memory and the log. */
+  private void store(Predicate<CachedState> written) {
+    cached
+        .values()
+        .forEach(states -> states.values().stream().filter(written).forEach(this::writeToTable));
+    table.flush();
+    cached.clear();
     unsaved.clear();
+    weight = 0;
     if (db.usesRecordStateLog()) {
       log.empty();
     }
-  }
-
-  private Stream<CachedState> remaining() {
-    return cached.values().stream().flatMap(entries -> entries.values().stream());
-  }
-
-  private void store(Predicate<CachedState> stays) {
-    cached.forEach(
-        (mapping, entries) -> {
-          table.store(
-              mapping,
-              entries.values().stream()
-                  .filter(stays.negate())
-                  .filter(each -> db.usesRecordStateLog() || each.row == UNSAVED)
-                  .map(CachedState::line));
-          entries.values().removeIf(stays.negate());
-        });
-    cached.values().removeIf(Map::isEmpty);
-    weight = remaining().mapToLong(CachedState::weight).sum();
-    scattered = remaining().anyMatch(each -> !table.isAfterLastKey(each.mapping, each.key));
   }
 
   void forget(int mapping) {
@@ -308,7 +368,7 @@ public final class RecordStateStore {
     if (!db.isWriter()) {
       throw new IllegalStateException("Only a ledger that is open for writing can list its keys");
     }
-    if (cached.containsKey(mapping)) {
+    if (!cached(mapping).isEmpty() || table.hasDeferred(mapping)) {
       storeAll();
     }
     return table.keysAfter(mapping, after, limit);
@@ -316,8 +376,9 @@ public final class RecordStateStore {
 
   /** Returns some of a mapping's keys. This works on a read-only ledger too. */
   public synchronized List<Key> sampleKeys(int mapping, int limit) {
-    return Stream.concat(
-            table.keysAfter(mapping, null, limit).stream(), cached(mapping).keySet().stream())
+    Set<Key> inMemory = cached(mapping).keySet();
+    return Stream.of(table.keysAfter(mapping, null, limit), inMemory, table.deferredKeys(mapping))
+        .flatMap(Collection::stream)
         .distinct()
         .limit(limit)
         .toList();

@@ -142,9 +142,7 @@ public final class Trash {
   }
 
   private void withdrawAll(String condition, Object... parameters) {
-    db.update(
-        "DELETE FROM deleted_keys WHERE item IN (SELECT id FROM trash WHERE " + condition + ")",
-        parameters);
+    new TrashedKeyHistoryLog(db).withdraw(condition, parameters);
     remove(condition, parameters);
   }
 
@@ -213,6 +211,7 @@ public final class Trash {
   }
 
   public void beginRestore(long id) {
+    new TrashedKeyHistoryLog(db).indexBundles();
     db.update("UPDATE trash SET state = ? WHERE id = ?", RESTORING, id);
   }
 
@@ -247,7 +246,7 @@ public final class Trash {
   /** Transfers the items of a renamed mapping to its new id. */
   public void moveAll(int from, int to) {
     db.update("UPDATE trash SET mapping = ? WHERE mapping = ?", to, from);
-    db.update("UPDATE deleted_keys SET mapping = ? WHERE mapping = ?", to, from);
+    new TrashedKeyHistoryLog(db).moveAll(from, to);
     db.update("UPDATE trash_rows SET mapping = ? WHERE mapping = ?", to, from);
   }
 

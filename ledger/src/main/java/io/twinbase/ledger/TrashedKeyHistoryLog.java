@@ -3,18 +3,26 @@ package io.twinbase.ledger;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.twinbase.core.value.Key;
+import java.sql.ResultSet;
+import java.sql.SQLException;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Stream;
 
 /**
  * Remembers when the record under a key was deleted, and whether it was restored. That tells
  * whether a reference in an item of the trash still means the same record. The notes outlast their
  * own items, which may be purged or expire first, and so they hold only a hash of the key.
+ *
+ * <p>Hashes scatter over an index, and few deletes are ever followed by a restore. So a ledger that
+ * cannot be split stores the notes of a batch as one bundle, and indexes the bundles only when it
+ * needs a note.
  */
 public final class TrashedKeyHistoryLog {
+  private static final int MIN_BUNDLE_SIZE = 16;
+
   private final LedgerConnection db;
 
   /**
@@ -42,6 +50,26 @@ public final class TrashedKeyHistoryLog {
     }
   }
 
+  /** Says that an item of the trash holds the record which had the key with this hash. */
+  private record Note(long hash, long item) {
+    void write(LedgerEncoder out) {
+      out.number(hash);
+      out.number(item);
+    }
+  }
+
+  private record Bundle(int mapping, Instant deletedAt, List<Note> notes) {
+    static Bundle read(ResultSet row) throws SQLException {
+      return new Bundle(
+          row.getInt(1),
+          LedgerConnection.instant(row.getLong(2)),
+          LedgerDecoder.readChecksummed(
+              row.getBytes(3),
+              ColumnListDictionary.NONE,
+              in -> in.each(() -> new Note(in.number(), in.number()))));
+    }
+  }
+
   TrashedKeyHistoryLog(LedgerConnection db) {
     this.db = db;
   }
@@ -51,20 +79,65 @@ public final class TrashedKeyHistoryLog {
    * either.
    */
   void add(int mapping, Map<Long, Trash.Addition> items, Instant now) {
+    List<Note> notes = new ArrayList<>(items.size());
+    items.forEach(
+        (item, addition) -> {
+          if (addition.deleted().isWhole()) {
+            notes.add(new Note(hash(addition.key()), item));
+            Key rowKey = addition.deleted().rowKey();
+            if (rowKey != null && !rowKey.equals(addition.key())) {
+              notes.add(new Note(hash(rowKey), item));
+            }
+          }
+        });
+    if (db.canBeSplit() || notes.size() < MIN_BUNDLE_SIZE) {
+      insert(mapping, notes, now);
+    } else {
+      db.update(
+          "INSERT INTO deleted_key_bundles (mapping, deleted_at, notes) VALUES (?, ?, ?)",
+          mapping,
+          now,
+          LedgerEncoder.writeChecksummed(
+              ColumnListDictionary.NONE, out -> out.each(notes, note -> note.write(out))));
+    }
+  }
+
+  private void insert(int mapping, List<Note> notes, Instant deletedAt) {
     db.updateRows(
         "INSERT INTO deleted_keys VALUES %s ON CONFLICT DO NOTHING",
         mapping,
-        items.entrySet().stream()
-            .filter(item -> item.getValue().deleted().isWhole())
-            .flatMap(
-                item ->
-                    Stream.concat(
-                            Stream.of(item.getValue().key()),
-                            Stream.ofNullable(item.getValue().deleted().rowKey()))
-                        .map(TrashedKeyHistoryLog::hash)
-                        .distinct()
-                        .map(hash -> List.<Object>of(hash, item.getKey(), now, Instant.EPOCH)))
+        notes.stream()
+            .map(note -> List.of(note.hash(), note.item(), deletedAt, Instant.EPOCH))
             .toList());
+  }
+
+  /** Moves the notes of all bundles into the table, where they can be looked up. */
+  void indexBundles() {
+    for (long id : db.query("SELECT id FROM deleted_key_bundles", row -> row.getLong(1))) {
+      db.one(
+              "DELETE FROM deleted_key_bundles WHERE id = ? RETURNING mapping, deleted_at, notes",
+              Bundle::read,
+              id)
+          .ifPresent(bundle -> insert(bundle.mapping(), bundle.notes(), bundle.deletedAt()));
+    }
+  }
+
+  /** Forgets the deletes of the items that meet a condition, because they have not committed. */
+  void withdraw(String itemCondition, Object... parameters) {
+    if (db.count("SELECT 1 FROM trash WHERE " + itemCondition + " LIMIT 1", parameters) > 0) {
+      indexBundles();
+      db.update(
+          "DELETE FROM deleted_keys WHERE item IN (SELECT id FROM trash WHERE "
+              + itemCondition
+              + ")",
+          parameters);
+    }
+  }
+
+  /** Transfers the notes of a renamed mapping to its new id. */
+  void moveAll(int from, int to) {
+    db.update("UPDATE deleted_keys SET mapping = ? WHERE mapping = ?", to, from);
+    db.update("UPDATE deleted_key_bundles SET mapping = ? WHERE mapping = ?", to, from);
   }
 
   /**
@@ -72,6 +145,7 @@ public final class TrashedKeyHistoryLog {
    * merged.
    */
   public void restored(long item, Instant now) {
+    indexBundles();
     db.update(
         "INSERT INTO deleted_keys SELECT mapping, hash, item, deleted_at, CAST(? AS BIGINT) FROM"
             + " deleted_keys WHERE item = ? ON CONFLICT DO NOTHING",
@@ -81,6 +155,7 @@ public final class TrashedKeyHistoryLog {
 
   /** Returns the deletes under {@code reference}, which is a row's key or a document's id. */
   public History of(int mapping, Key reference) {
+    indexBundles();
     return new History(
         db.query(
             "SELECT item, deleted_at, max(restored_at) FROM deleted_keys WHERE mapping = ? AND hash"
@@ -96,6 +171,9 @@ public final class TrashedKeyHistoryLog {
 
   /** Forgets the deletes before a time, unless the trash still has their items. */
   public void prune(Instant before) {
+    // Only an item that is being restored outlasts its time, and a restore begins by indexing the
+    // bundles.
+    db.update("DELETE FROM deleted_key_bundles WHERE deleted_at < ?", before);
     db.update(
         "DELETE FROM deleted_keys WHERE deleted_at < ? AND NOT EXISTS (SELECT 1 FROM trash WHERE id"
             + " = item)",

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.core.mapping.PerSide;
 import io.twinbase.core.mapping.Place;
+import io.twinbase.core.mapping.Side;
 import io.twinbase.core.reconcile.RecordState;
 import io.twinbase.core.reconcile.RecordWritePlan;
 import io.twinbase.core.record.RecordContent;
@@ -22,6 +23,7 @@ import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
@@ -230,6 +232,129 @@ abstract class LedgerContract {
         .isEqualTo(LongStream.range(0, count).mapToObj(Key::of).toList());
     assertThat(taken.get(5))
         .isEqualTo(new DirtyKeys.DirtyKey(Key.of(5), Instant.EPOCH, deleted, deleted));
+  }
+
+  private static DirtyKeys.DirtyKey deleted(int id, int second) {
+    Instant at = Instant.ofEpochSecond(second);
+    return new DirtyKeys.DirtyKey(Key.of(id), at, at, at);
+  }
+
+  @Test
+  void aBacklogOfDeletesKeepsTheirTimesAndJoinsThemToEarlierKeys() {
+    reopen();
+    DirtyKeys.DirtyKey inTable = new DirtyKeys.DirtyKey(Key.of(1500), Instant.EPOCH);
+    ledger.dirtyKeys().add(LANE, inTable);
+    ledger.commit();
+    DirtyKeys.DirtyKey inBundle = new DirtyKeys.DirtyKey(Key.of(1600), Instant.EPOCH);
+    ledger.dirtyKeys().add(LANE, inBundle);
+    for (int id = 0; id < 3000; id++) {
+      ledger.dirtyKeys().add(LANE, deleted(id, 1 + id));
+      if (id % 1000 == 999) {
+        ledger.commit();
+      }
+    }
+    reopen();
+    assertThat(ledger.dirtyKeys().take(LANE, 4))
+        .containsExactly(
+            inTable.and(deleted(1500, 1501)),
+            inBundle.and(deleted(1600, 1601)),
+            deleted(0, 1),
+            deleted(1, 2));
+  }
+
+  @Test
+  void aDeleteThatWasBeingReadKeepsItsTimeAfterACrash() {
+    reopen();
+    ledger.dirtyKeys().add(LANE, deleted(1, 5));
+    ledger.dirtyKeys().take(LANE, 10);
+    ledger.commit();
+    reopen();
+    assertThat(ledger.dirtyKeys().take(LANE, 10)).containsExactly(deleted(1, 5));
+  }
+
+  @Test
+  void newKeysDoNotOvertakeABacklog() {
+    reopen();
+    List<DirtyKeys.DirtyKey> taken = new ArrayList<>();
+    for (int id = 0; id < 20_000; id++) {
+      ledger.dirtyKeys().add(LANE, new DirtyKeys.DirtyKey(Key.of(id), Instant.ofEpochSecond(id)));
+      if (id >= 5000 && id % 1000 == 0) {
+        taken.addAll(ledger.dirtyKeys().take(LANE, 480));
+        ledger.dirtyKeys().finishTaken(LANE);
+      }
+      if (id % 1000 == 0) {
+        ledger.commit();
+      }
+    }
+    assertThat(taken)
+        .extracting(DirtyKeys.DirtyKey::key)
+        .isEqualTo(LongStream.range(0, taken.size()).mapToObj(Key::of).toList());
+  }
+
+  @Test
+  void batchesOfNewRecordsOutlastACrashAtEachStep() {
+    reopen();
+    try (Ledger viewer = view()) {
+      for (int batch = 0; batch < 6; batch++) {
+        int first = 1000 * batch;
+        IntStream.range(first, first + 1000)
+            .forEach(id -> ledger.records().put(1, Key.of(id), state(1, true)));
+        // One record of each batch is refused, and stays pending.
+        IntStream.range(Math.max(1, first - 999), first)
+            .forEach(id -> ledger.records().put(1, Key.of(id), state(2, false)));
+        ledger.commit();
+        if (batch % 2 == 1) {
+          reopen();
+        }
+        for (int id = 0; id < first + 1000; id += 250) {
+          RecordState expected = id >= first || id % 1000 == 0 ? state(1, true) : state(2, false);
+          assertThat(ledger.records().get(1, Key.of(id))).isEqualTo(expected);
+          assertThat(viewer.records().get(1, Key.of(id))).isEqualTo(expected);
+        }
+      }
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {1, 100})
+  void aDeleteIsRememberedByItsKeysUntilItIsWithdrawnOrPruned(int records) {
+    reopen();
+    Instant now = Instant.ofEpochSecond(100);
+    addToTrash(0, records, now);
+    ledger.trash().confirm("b");
+    addToTrash(1000, records, now);
+    ledger.trash().withdraw("b");
+    addToTrash(2000, records, now.minusSeconds(50));
+    ledger.trash().confirm("b");
+    ledger.trash().moveAll(1, 2);
+    ledger.trash().prune(now.plusSeconds(1));
+    ledger.deletedKeys().prune(now);
+    ledger.commit();
+    reopen();
+    for (Key reference : List.of(Key.of(0), Key.of(new Value.Text("row 0")))) {
+      assertThat(ledger.deletedKeys().of(2, reference).deletes())
+          .extracting(TrashedKeyHistoryLog.Delete::at)
+          .containsExactly(now);
+    }
+    assertThat(ledger.deletedKeys().of(2, Key.of(1000)).deletes()).isEmpty();
+    assertThat(ledger.deletedKeys().of(2, Key.of(2000)).deletes()).isEmpty();
+  }
+
+  private void addToTrash(int first, int records, Instant now) {
+    List<Trash.Addition> additions = new ArrayList<>();
+    for (int id = first; id < first + records; id++) {
+      DeletedRecord deleted =
+          new DeletedRecord(
+              new PerSide<>(new Place("a", "t"), new Place("b", "t")),
+              Side.SECOND,
+              new TreeSet<>(Set.of(RowPath.ROOT)),
+              Key.of(new Value.Text("row " + id)),
+              RecordContent.ABSENT,
+              Map.of(),
+              List.of());
+      additions.add(new Trash.Addition(Key.of(id), deleted, List.of()));
+    }
+    ledger.trash().addInDoubt(1, "b", additions, key -> Instant.EPOCH, now);
   }
 
   @Test

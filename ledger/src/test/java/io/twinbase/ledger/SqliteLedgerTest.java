@@ -102,7 +102,7 @@ final class SqliteLedgerTest extends LedgerContract {
     "1, only a development build wrote",
     "2, only a development build wrote",
     "4, only a development build wrote",
-    "7, this version of Twinbase reads format 6"
+    "8, this version of Twinbase reads format 7"
   })
   void aFormatThatNoReleaseWroteIsRefusedAndLeftAsItIs(int format, String cause)
       throws SQLException {

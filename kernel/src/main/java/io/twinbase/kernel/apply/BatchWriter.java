@@ -170,7 +170,10 @@ public final class BatchWriter {
       this.writesBySide = writesBySide;
       store = writesBySide.keySet().iterator().next().store();
       number = receipts.beginBatch(store);
-      if (!concurrent) {
+      // A batch of deletes commits the ledger later, together with its copies for the trash.
+      if (!concurrent
+          && writesBySide.values().iterator().next().get(0).write().phase()
+              != RecordWritePlan.Phase.DELETE) {
         ledgerCommit.await();
       }
     }
@@ -214,11 +217,12 @@ public final class BatchWriter {
       if (bodies.isEmpty()) {
         return;
       }
-      ledgerCommit.await();
       addedToTrash =
           outcomesBySide.values().stream().anyMatch(outcomes -> outcomes.trash.hasAdditions());
       if (addedToTrash) {
         addToTrash();
+      } else {
+        ledgerCommit.await();
       }
       try {
         receipt = transaction.commit(number, ReceiptBatchDescription.encode(bodies));

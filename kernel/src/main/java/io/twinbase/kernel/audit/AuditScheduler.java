@@ -177,10 +177,8 @@ public final class AuditScheduler {
   }
 
   private boolean hasBacklog(MappingSide mappingSide, Instant now) {
-    return ledger
-        .dirtyKeys()
-        .oldest(mappingSide.id())
-        .filter(now.minus(BACKLOG_AGE)::isAfter)
-        .isPresent();
+    return mappingSide.running().sides().stream()
+        .flatMap(side -> ledger.dirtyKeys().oldest(side.id()).stream())
+        .anyMatch(now.minus(BACKLOG_AGE)::isAfter);
   }
 }
