@@ -10,6 +10,7 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.Properties;
+import java.util.function.Consumer;
 import org.postgresql.Driver;
 import org.postgresql.PGConnection;
 import org.postgresql.PGProperty;
@@ -147,14 +148,14 @@ final class PostgresConnectionFactory {
    * Opens a replication connection. The server's timeout is set to the reader's, so that the server
    * frees the replication slot for the next reader as soon as this reader gives up.
    */
-  Connection connectForChanges() {
+  Connection connectForChanges(Consumer<AwaitableSocket> sockets) {
     Properties replication = new Properties();
     replication.putAll(login);
     PGProperty.REPLICATION.set(replication, "database");
     PGProperty.ASSUME_MIN_SERVER_VERSION.set(replication, "13");
     PGProperty.PREFER_QUERY_MODE.set(replication, "simple");
     PGProperty.ALLOW_ENCODING_CHANGES.set(replication, true);
-    Connection connection = session(replication);
+    Connection connection = AwaitableSocketFactory.connect(replication, this::session, sockets);
     SqlConnection sql = new SqlConnection(connection, dialect);
     sql.timeout(silenceTimeout());
     sql.execute("SET wal_sender_timeout = " + silenceTimeout().toMillis());

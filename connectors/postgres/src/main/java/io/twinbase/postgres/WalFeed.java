@@ -18,7 +18,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -34,11 +33,6 @@ final class WalFeed implements ChangeFeed {
   private static final Logger LOG = LoggerFactory.getLogger(WalFeed.class);
   private static final int MESSAGES_AT_A_TIME = 1000;
   private static final Duration SCHEMA_CHECK_INTERVAL = Duration.ofSeconds(1);
-  // The driver can wait for a message only a millisecond at a time, which is too costly for an idle
-  // database. So after this long without changes, the feed sleeps between polls.
-  private static final Duration IDLE_AFTER = Duration.ofMillis(500);
-  private static final Duration IDLE_PAUSE = Duration.ofMillis(4);
-
   // The server sends only WAL that is on disk, which a commit with synchronous_commit off may not
   // be yet. If there is such WAL, this query forces a flush by committing a message.
   private static final String HEAD =
@@ -62,7 +56,7 @@ final class WalFeed implements ChangeFeed {
   private final AtomicLong schemaChecksWanted = new AtomicLong();
   private PostgresTransactionSnapshot snapshot;
   private long schemaCheckedAt = System.nanoTime() - SCHEMA_CHECK_INTERVAL.toNanos();
-  private long busyAt = System.nanoTime();
+
   private boolean locked;
   private String announced = "";
   private volatile WalStream stream;
@@ -136,9 +130,10 @@ final class WalFeed implements ChangeFeed {
     boolean checksSchema =
         (wanted != schemaChecksDone && !locked)
             || System.nanoTime() - schemaCheckedAt > SCHEMA_CHECK_INTERVAL.toNanos();
+    boolean isDrained;
     try {
       checksSchema = checksSchema && checkSchema(sink);
-      read(sink);
+      isDrained = read(sink);
     } catch (Problem e) {
       if (closed) {
         return;
@@ -149,9 +144,9 @@ final class WalFeed implements ChangeFeed {
       announce(sink);
     }
     schemaChecksDone = checksSchema ? wanted : schemaChecksDone;
-    if (System.nanoTime() - busyAt > IDLE_AFTER.toNanos()
-        && (locked || schemaChecksWanted.get() == schemaChecksDone)) {
-      LockSupport.parkNanos(IDLE_PAUSE.toNanos());
+    // A barrier that comes later asks the server for a keep-alive, which ends the wait.
+    if (isDrained && (locked || schemaChecksWanted.get() == schemaChecksDone)) {
+      stream.awaitInput();
     }
   }
 
@@ -186,22 +181,17 @@ final class WalFeed implements ChangeFeed {
             });
   }
 
-  private void read(Consumer<FeedEvent> sink) {
-    Consumer<FeedEvent> decoded =
-        heartbeat.recognising(
-            event -> {
-              // A heartbeat does not suggest that more changes are about to come.
-              busyAt = event instanceof FeedEvent.Heartbeat ? busyAt : System.nanoTime();
-              sink.accept(event);
-            });
+  /** Reads some messages, and returns whether the server had no more to send. */
+  private boolean read(Consumer<FeedEvent> sink) {
+    Consumer<FeedEvent> decoded = heartbeat.recognising(sink);
     for (int count = 0; count < MESSAGES_AT_A_TIME && !closed; count++) {
       stream.reportIfDue();
       Optional<WalStream.Message> message = stream.poll();
       if (message.isEmpty()) {
-        return;
+        return true;
       } else if (message.get() instanceof WalStream.Undecodable failure) {
         skip(failure, sink);
-        return;
+        return false;
       }
       boolean hadImages = output.hasOpenImages();
       output.read(message.get(), decoded);
@@ -209,7 +199,7 @@ final class WalFeed implements ChangeFeed {
         announce(sink);
       }
     }
-    busyAt = System.nanoTime();
+    return false;
   }
 
   /**

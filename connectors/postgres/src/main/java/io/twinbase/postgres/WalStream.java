@@ -4,10 +4,13 @@ import io.twinbase.core.Problem;
 import java.nio.ByteBuffer;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.Optional;
+import java.util.concurrent.locks.LockSupport;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 import org.postgresql.copy.CopyDual;
 import org.postgresql.replication.LogSequenceNumber;
@@ -22,11 +25,16 @@ final class WalStream implements AutoCloseable {
   // The SQLSTATE classes for data exceptions and exceeded limits.
   private static final Pattern UNDECODABLE = Pattern.compile("(22|54)...");
   private static final String INTERNAL_ERRORS = "XX";
+  // The feed has to send a status update within an eighth of its timeout, which is at least a
+  // second.
+  private static final Duration LONGEST_WAIT = Duration.ofMillis(100);
+  private static final Duration POLL_INTERVAL = Duration.ofMillis(2);
 
   private final String store;
   private final PostgresConnectionFactory connectionFactory;
   private final Connection connection;
   private final CopyDual copy;
+  private volatile @Nullable AwaitableSocket socket;
   private long receivedAt = System.nanoTime();
   private long reportedAt = receivedAt;
   private long confirmed;
@@ -54,7 +62,7 @@ final class WalStream implements AutoCloseable {
     this.store = store;
     this.connectionFactory = connectionFactory;
     confirmed = lsn;
-    connection = connectionFactory.connectForChanges();
+    connection = connectionFactory.connectForChanges(created -> socket = created);
     try {
       copy =
           connection
@@ -112,6 +120,19 @@ final class WalStream implements AutoCloseable {
         message.get() == 'k'
             ? new KeepAlive(message.getLong())
             : new Data(message.getLong(), message.position(DATA_HEADER)));
+  }
+
+  /**
+   * Waits a short while for the server to send more, after {@link #poll} has found nothing. A
+   * socket from the user's own factory cannot be awaited.
+   */
+  void awaitInput() {
+    AwaitableSocket awaitable = socket;
+    if (awaitable == null) {
+      LockSupport.parkNanos(POLL_INTERVAL.toNanos());
+    } else {
+      awaitable.awaitInput(LONGEST_WAIT);
+    }
   }
 
   /** Lets the server discard the WAL before a position. */
