@@ -324,7 +324,7 @@ public abstract class JdbcStore implements TableStore {
         after,
         (last, limit) ->
             readWithoutBlocking(
-                () -> new SqlRowAccessor(sql(), dialect).keysAfter(keys, last, limit)));
+                () -> new SqlRowReader(sql(), dialect).keysAfter(keys, last, limit)));
   }
 
   @Override

@@ -24,7 +24,8 @@ final class JdbcTransaction implements TableStore.Snapshot, TableStore.Writes {
   private final SqlReceiptRow receipt;
   private final SqlWriteHooks hooks;
   private final TimeZoneSettingApplier timeZone;
-  private final SqlRowAccessor rowAccessor;
+  private final SqlRowReader rowReader;
+  private final SqlRowWriter rowWriter;
   private final List<String> after;
   private final SqlSavepoint savepoint;
 
@@ -50,7 +51,8 @@ final class JdbcTransaction implements TableStore.Snapshot, TableStore.Writes {
     this.receipt = receipt;
     this.hooks = hooks;
     this.timeZone = timeZone;
-    rowAccessor = new SqlRowAccessor(sql, dialect);
+    rowReader = new SqlRowReader(sql, dialect);
+    rowWriter = new SqlRowWriter(sql, dialect);
     savepoint = new SqlSavepoint(sql, dialect.savepoints());
     this.after = after;
     try {
@@ -63,19 +65,19 @@ final class JdbcTransaction implements TableStore.Snapshot, TableStore.Writes {
 
   @Override
   public List<Row> select(Table table, List<String> by, Collection<Key> values) {
-    return rowAccessor.select(table, by, values);
+    return rowReader.select(table, by, values);
   }
 
   @Override
   public List<Row> selectExactly(Table table, List<String> by, Collection<Key> values) {
     StoredFormColumnRetyper verbatim = new StoredFormColumnRetyper(table, dialect);
-    return rowAccessor.select(verbatim.table(), by, values).stream().map(verbatim::mark).toList();
+    return rowReader.select(verbatim.table(), by, values).stream().map(verbatim::mark).toList();
   }
 
   @Override
   public Set<Key> matching(Table table, Collection<Key> keys, String condition) {
     try {
-      return rowAccessor.matching(table, keys, condition);
+      return rowReader.matching(table, keys, condition);
     } catch (Problem e) {
       throw sql.isStatementFault(e)
           ? new StoreRefusedException(
@@ -88,7 +90,7 @@ final class JdbcTransaction implements TableStore.Snapshot, TableStore.Writes {
   @Override
   public void measure(
       Table table, List<String> by, Collection<Key> values, ReadSizeLimiter limiter) {
-    rowAccessor.measureSize(table, by, values, limiter);
+    rowReader.measureSize(table, by, values, limiter);
   }
 
   @Override
@@ -99,13 +101,13 @@ final class JdbcTransaction implements TableStore.Snapshot, TableStore.Writes {
   @Override
   public List<Row> lock(Table table, List<String> by, Collection<Key> values) {
     isAtSavepoint = false;
-    return rowAccessor.lock(table, by, values);
+    return rowReader.lock(table, by, values);
   }
 
   @Override
   public Set<Key> lockedByOthers(Table table, Collection<Key> keys) {
     isAtSavepoint = false;
-    return rowAccessor.lockedByOthers(table, keys);
+    return rowReader.lockedByOthers(table, keys);
   }
 
   @Override
@@ -149,7 +151,7 @@ final class JdbcTransaction implements TableStore.Snapshot, TableStore.Writes {
   public void insert(Table table, List<Row> added) {
     hooks.validate(sql, table, added);
     if (!added.isEmpty()) {
-      write(table, into -> rowAccessor.insert(into, added));
+      write(table, into -> rowWriter.insert(into, added));
     }
     if (!attempting) {
       hooks.inserted(sql, table, added);
@@ -163,7 +165,7 @@ final class JdbcTransaction implements TableStore.Snapshot, TableStore.Writes {
     reportInserts();
     hooks.validate(sql, table, List.of(row));
     List<Row> made = new ArrayList<>();
-    write(table, into -> made.add(rowAccessor.insertReturning(into, row, columns)));
+    write(table, into -> made.add(rowWriter.insertReturning(into, row, columns)));
     return made.get(0);
   }
 
@@ -176,27 +178,27 @@ final class JdbcTransaction implements TableStore.Snapshot, TableStore.Writes {
     reportInserts();
     hooks.validate(sql, table, rows);
     List<Row> made = new ArrayList<>();
-    write(table, into -> made.addAll(rowAccessor.insertAllReturning(into, rows, columns)));
+    write(table, into -> made.addAll(rowWriter.insertAllReturning(into, rows, columns)));
     return made;
   }
 
   @Override
   public void rekey(Table table, Key key, Row changes) {
-    write(table, into -> rowAccessor.rekey(into, key, changes));
+    write(table, into -> rowWriter.rekey(into, key, changes));
   }
 
   @Override
   public void update(Table table, List<Row> updated) {
     hooks.validate(sql, table, updated);
     if (!updated.isEmpty()) {
-      write(table, into -> rowAccessor.update(into, updated));
+      write(table, into -> rowWriter.update(into, updated));
     }
   }
 
   @Override
   public void delete(Table table, List<Key> keys) {
     if (!keys.isEmpty()) {
-      write(table, into -> rowAccessor.delete(into, keys));
+      write(table, into -> rowWriter.delete(into, keys));
     }
   }
 

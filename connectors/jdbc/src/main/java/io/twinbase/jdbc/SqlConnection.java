@@ -22,6 +22,8 @@ public final class SqlConnection implements AutoCloseable {
   /** Statements, each with its semicolon, that are to run before the next one. */
   private String queued = "";
 
+  private boolean isBeginQueued;
+
   /** Reads one row of a result. */
   public interface RowReader<T> {
     T read(ResultSet row) throws SQLException;
@@ -50,16 +52,32 @@ public final class SqlConnection implements AutoCloseable {
 
   /** Runs a query, and passes each row to {@code sink} as soon as the driver returns it. */
   public <T> void stream(String sql, List<?> parameters, RowReader<T> reader, Consumer<T> sink) {
-    try (PreparedStatement statement = flushed().prepareStatement(sql)) {
+    try (PreparedStatement statement = connection.prepareStatement(queued + sql)) {
       bind(statement, parameters);
-      drain(statement.executeQuery(), reader, sink);
+      drain(
+          queued.isEmpty() ? statement.executeQuery() : queryAfterQueued(statement), reader, sink);
     } catch (SQLException e) {
       throw dialect.translate(e);
     }
   }
 
+  private ResultSet queryAfterQueued(PreparedStatement statement) throws SQLException {
+    clearQueue();
+    // Each queued statement has an update count for its result.
+    boolean hasRows = statement.execute();
+    while (!hasRows && statement.getUpdateCount() >= 0) {
+      hasRows = statement.getMoreResults();
+    }
+    return statement.getResultSet();
+  }
+
+  private void clearQueue() {
+    queued = "";
+    isBeginQueued = false;
+  }
+
   /**
-   * Inserts a row, and fetches some of its columns as JDBC's generated keys. The driver takes the
+   * * Inserts a row, and fetches some of its columns as JDBC's generated keys. The driver takes the
    * column names exactly as given.
    */
   public <T> List<T> insertReturning(
@@ -146,7 +164,7 @@ public final class SqlConnection implements AutoCloseable {
     try (PreparedStatement statement = connection.prepareStatement(queued + sql)) {
       bind(statement, parameters);
       // Not earlier, because the driver can reject a parameter without sending anything.
-      queued = "";
+      clearQueue();
       statement.execute();
       int count = 0;
       while (statement.getUpdateCount() >= 0) {
@@ -168,7 +186,7 @@ public final class SqlConnection implements AutoCloseable {
     if (!queued.isEmpty()) {
       try (Statement statement = connection.createStatement()) {
         String statements = queued;
-        queued = "";
+        clearQueue();
         statement.execute(statements);
       }
     }
@@ -211,7 +229,10 @@ public final class SqlConnection implements AutoCloseable {
     }
   }
 
-  /** Begins a transaction, and runs the dialect's opening statements. */
+  /**
+   * Begins a transaction, and runs the dialect's opening statements, if possible together with the
+   * transaction's first statement.
+   */
   public void begin(List<String> statements) {
     if (!dialect.beginsTransactionInSql()) {
       try {
@@ -221,7 +242,12 @@ public final class SqlConnection implements AutoCloseable {
         throw dialect.translate(e);
       }
     }
-    executeAll(statements);
+    if (dialect.savepoints() == SqlStoreDialect.Savepoints.PIPELINED) {
+      statements.forEach(this::queue);
+      isBeginQueued = true;
+    } else {
+      executeAll(statements);
+    }
   }
 
   void commit() {
@@ -240,8 +266,9 @@ public final class SqlConnection implements AutoCloseable {
 
   /** Ends the open transaction, if the store has not ended it already. */
   public void rollback() {
-    queued = "";
-    if (dialect.beginsTransactionInSql()) {
+    boolean hasBegun = !isBeginQueued;
+    clearQueue();
+    if (dialect.beginsTransactionInSql() && hasBegun) {
       executeQuietly("ROLLBACK");
     } else if (opened) {
       try {

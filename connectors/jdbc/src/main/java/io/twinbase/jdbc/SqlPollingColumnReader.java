@@ -103,7 +103,7 @@ public class SqlPollingColumnReader implements PollingColumnReader {
             select.parameters(),
             row ->
                 Map.entry(
-                    SqlRowAccessor.key(row, table.key(), dialect),
+                    SqlRowReader.key(row, table.key(), dialect),
                     dialect.readKey(row, table.key().size() + 1, column(table))))
         .forEach(found -> stamps.put(found.getKey(), found.getValue()));
     stamps.keySet().removeIf(Key::hasNull);

@@ -64,6 +64,14 @@ public interface SqlStoreDialect {
     return 10_000;
   }
 
+  /**
+   * Whether the values of a column can be passed as one array, so that a statement takes any number
+   * of them.
+   */
+  default boolean takesArrayOf(Column column) {
+    return false;
+  }
+
   /** The maximum number of rows in one insert. With 1, rows are sent as a JDBC batch. */
   default int rowsPerInsert() {
     return Integer.MAX_VALUE;
@@ -330,6 +338,13 @@ public interface SqlStoreDialect {
    * that the statement invoked.
    */
   boolean isStatementFault(SQLException error);
+
+  /** Returns the condition that each of some columns equals a parameter. */
+  default String equalities(Table table, List<String> columns) {
+    return columns.stream()
+        .map(column -> quote(column) + " = " + comparand(table.column(column)))
+        .collect(joining(" AND "));
+  }
 
   default String quoted(List<String> identifiers) {
     return identifiers.stream().map(this::quote).collect(joining(", "));

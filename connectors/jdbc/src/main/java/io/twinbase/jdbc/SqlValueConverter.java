@@ -69,9 +69,9 @@ public final class SqlValueConverter {
 
   /** Parses a number for a column's type. Throws {@link NumberFormatException} for other text. */
   public static Value ofNumber(String text, ColumnType type) {
-    boolean fitsALong =
-        type instanceof ColumnType.Whole && text.length() < 19 && text.indexOf('.') < 0;
-    return type.fitOrKeep(
-        fitsALong ? new Value.Int(Long.parseLong(text)) : new Value.Decimal(new BigDecimal(text)));
+    if (type instanceof ColumnType.Whole whole && text.length() < 19 && text.indexOf('.') < 0) {
+      return whole.fitOrKeep(new Value.Int(Long.parseLong(text), whole.wide()));
+    }
+    return type.fitOrKeep(new Value.Decimal(new BigDecimal(text)));
   }
 }

@@ -189,7 +189,7 @@ final class TriggerLogFeed implements ChangeFeed {
   }
 
   private static List<String> inChunks(List<Long> rows) {
-    return SqlRowAccessor.chunks(rows, ROWS_PER_SELECT).stream()
+    return SqlStatementSizer.chunks(rows, ROWS_PER_SELECT).stream()
         .map(
             chunk ->
                 chunk.stream().map(String::valueOf).collect(joining(", ", " WHERE seq IN (", ")")))

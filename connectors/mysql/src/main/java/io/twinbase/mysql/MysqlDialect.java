@@ -248,13 +248,14 @@ final class MysqlDialect implements SqlStoreDialect {
   /**
    * Joins the keys to the table, so that each row is looked up by its key. Even with an index hint,
    * an {@code IN} list may be planned as a scan, which waits for the locks on other rows. Only
-   * integers are joined, because a list of texts would not have the column's collation.
+   * integers and UUIDs are joined, because a list of texts would not have the column's collation.
    */
   @Override
   public Optional<ParameterizedSql> multiRowDelete(Table table, List<Object> keys) {
     Column key = table.column(table.key().get(0));
-    if (!(key.type() instanceof ColumnType.Whole)
-        || !keys.stream().allMatch(Long.class::isInstance)) {
+    boolean areIntegers =
+        key.type() instanceof ColumnType.Whole && keys.stream().allMatch(Long.class::isInstance);
+    if (!areIntegers && !key.declared().equals("uuid")) {
       return Optional.empty();
     }
     return Optional.of(

@@ -16,6 +16,7 @@ import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -60,6 +61,27 @@ abstract class MariaDbContract extends BinlogFeedContract {
     execute("INSERT INTO t () VALUES ()");
     assertThat(store.scan(table.dataset(), null).next(9))
         .containsExactlyInAnyOrder(Key.of(inserted), Key.of(next));
+  }
+
+  @Test
+  void deletingByUuidDoesNotWaitForALockOnTheRest() throws SQLException {
+    TableStore store = open("w");
+    try (Connection application = server.connect(database);
+        Statement statement = application.createStatement()) {
+      assumeTrue(
+          MysqlServerVersion.parse(application.getMetaData().getDatabaseProductVersion())
+              .isAtLeast(10, 7),
+          "The server has no type UUID");
+      execute(
+          "CREATE TABLE t (id UUID PRIMARY KEY, n INT); INSERT INTO t SELECT UUID(), 0 FROM"
+              + " seq_1_to_40");
+      Table table = store.describe("t").orElseThrow();
+      List<Key> keys = new ArrayList<>(store.scan(table.dataset(), null).next(99));
+      Key locked = keys.remove(20);
+      statement.execute("BEGIN; UPDATE t SET n = 1 WHERE id = '" + locked + "'");
+      write(store, writes -> writes.delete(table, keys));
+      assertThat(store.scan(table.dataset(), null).next(99)).containsExactly(locked);
+    }
   }
 
   /** A standby of this release must find the lock of a leader of an earlier release. */

@@ -161,39 +161,58 @@ final class PostgresDialect implements SqlStoreDialect {
             List.of(PostgresArrayLiteralCodec.ofTexts(values)));
   }
 
-  /**
-   * Updates the rows from a {@code VALUES} list. The list's first row matches nothing, and only
-   * gives the parameters their columns' types.
-   */
+  @Override
+  public boolean takesArrayOf(Column column) {
+    return ARRAY_ELEMENT_TYPES.contains(column.declared()) && !isUnchecked(column);
+  }
+
   @Override
   public Optional<ParameterizedSql> multiRowUpdate(
       Table table, List<String> set, List<List<Object>> rows) {
     if (set.stream().map(table::column).anyMatch(PostgresDialect::isMoney)) {
       return Optional.empty();
     }
-    String name = table(table.name());
-    List<String> columns = Stream.concat(set.stream(), table.key().stream()).toList();
+    List<String> names = Stream.concat(set.stream(), table.key().stream()).toList();
+    List<Column> columns = names.stream().map(table::column).toList();
+    List<Object> cells = new ArrayList<>(rows.size() * names.size());
+    rows.forEach(cells::addAll);
+    ParameterizedSql given =
+        columns.stream().allMatch(this::takesArrayOf)
+            ? selectGivenRows(columns, cells).orElseThrow()
+            : typedValues(table, names, cells);
     Function<String, String> assigning = column -> quote(column) + " = given." + quote(column);
     return Optional.of(
         new ParameterizedSql(
-            "UPDATE "
-                + name
-                + " AS stored SET "
-                + set.stream().map(assigning).collect(joining(", "))
-                + columns.stream()
-                    .map(column -> "(SELECT " + quote(column) + " FROM " + name + " WHERE false)")
-                    .collect(joining(", ", " FROM (VALUES (", "), "))
-                + ParameterizedSql.repeated(
-                    "(" + ParameterizedSql.repeated("?", ", ", columns.size()) + ")",
-                    ", ",
-                    rows.size())
-                + ") AS given ("
-                + quoted(columns)
-                + ")"
-                + table.key().stream()
-                    .map(assigning)
-                    .collect(joining(" AND stored.", " WHERE stored.", "")),
-            rows.stream().flatMap(List::stream).toList()));
+            "UPDATE %s AS stored SET %s FROM (%s) AS given (%s) WHERE stored.%s"
+                .formatted(
+                    table(table.name()),
+                    set.stream().map(assigning).collect(joining(", ")),
+                    given.text(),
+                    quoted(names),
+                    table.key().stream().map(assigning).collect(joining(" AND stored."))),
+            given.parameters()));
+  }
+
+  /**
+   * Returns a {@code VALUES} list. Its first row matches nothing, and only gives the parameters
+   * their columns' types.
+   */
+  private ParameterizedSql typedValues(Table table, List<String> columns, List<Object> cells) {
+    return new ParameterizedSql(
+        columns.stream()
+                .map(
+                    column ->
+                        "(SELECT "
+                            + quote(column)
+                            + " FROM "
+                            + table(table.name())
+                            + " WHERE false)")
+                .collect(joining(", ", "VALUES (", "), "))
+            + ParameterizedSql.repeated(
+                "(" + ParameterizedSql.repeated("?", ", ", columns.size()) + ")",
+                ", ",
+                cells.size() / columns.size()),
+        cells);
   }
 
   /**

@@ -6,7 +6,7 @@ import io.twinbase.core.Problem;
 import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.value.Key;
 import io.twinbase.jdbc.SqlConnection;
-import io.twinbase.jdbc.SqlRowAccessor;
+import io.twinbase.jdbc.SqlRowReader;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
@@ -92,7 +92,7 @@ record ChangeTrackingQueries(SqlConnection sql, SqlServerDialect dialect) {
         List.of(after),
         row ->
             new TrackedChange(
-                SqlRowAccessor.key(row, table.key(), dialect),
+                SqlRowReader.key(row, table.key(), dialect),
                 row.getLong(width + 1),
                 row.getLong(width + 2),
                 row.getString(width + 3)),

@@ -7,7 +7,8 @@ import io.twinbase.gateway.fault.GatewayStatementException;
 import io.twinbase.gateway.value.GatewayExpressionOperand;
 import io.twinbase.jdbc.GatewayCapableStore;
 import io.twinbase.jdbc.SqlConnection;
-import io.twinbase.jdbc.SqlRowAccessor;
+import io.twinbase.jdbc.SqlRowReader;
+import io.twinbase.jdbc.SqlRowWriter;
 import io.twinbase.jdbc.SqlStoreDialect;
 import io.twinbase.jdbc.SqlValueConverter;
 import java.math.BigDecimal;
@@ -75,8 +76,12 @@ public final class SqlBackendConnection implements AutoCloseable {
     return store.dialect();
   }
 
-  SqlRowAccessor rowAccessor() {
-    return send(open -> new SqlRowAccessor(new SqlConnection(open, dialect()), dialect()));
+  SqlRowWriter rowWriter() {
+    return send(open -> new SqlRowWriter(new SqlConnection(open, dialect()), dialect()));
+  }
+
+  SqlRowReader rowReader() {
+    return send(open -> new SqlRowReader(new SqlConnection(open, dialect()), dialect()));
   }
 
   public boolean isInTransaction() {

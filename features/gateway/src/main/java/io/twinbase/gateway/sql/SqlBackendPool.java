@@ -7,7 +7,7 @@ import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.jdbc.GatewayCapableStore;
 import io.twinbase.jdbc.SqlConnection;
-import io.twinbase.jdbc.SqlRowAccessor;
+import io.twinbase.jdbc.SqlRowReader;
 import io.twinbase.spi.Store;
 import io.twinbase.spi.TableStore;
 import java.util.Collection;
@@ -116,7 +116,7 @@ public final class SqlBackendPool implements AutoCloseable {
    */
   public List<Row> rowsWith(Table table, List<String> columns, Collection<Key> values) {
     return withConnection(
-        sql -> new SqlRowAccessor(sql, backend().dialect()).select(table, columns, values));
+        sql -> new SqlRowReader(sql, backend().dialect()).select(table, columns, values));
   }
 
   /** Returns the table's current CREATE TABLE statement. */

@@ -84,7 +84,7 @@ public final class TempTableWriteEvaluator {
       if (!before.isEmpty()) {
         withConnectorSettings(
             () -> {
-              backend.rowAccessor().insert(copy, before);
+              backend.rowWriter().insert(copy, before);
               return before;
             });
       }
@@ -100,8 +100,8 @@ public final class TempTableWriteEvaluator {
       return new Result(
           (GatewayStatementResult.UpdateCount) outcome,
           copy.columns().stream().anyMatch(GatewayTableDefinition::isZoned)
-              ? withConnectorSettings(() -> backend.rowAccessor().all(copy))
-              : backend.rowAccessor().all(copy));
+              ? withConnectorSettings(() -> backend.rowReader().all(copy))
+              : backend.rowReader().all(copy));
     } catch (GatewayStatementException fault) {
       throw new GatewayStatementException(
           fault.state,
