@@ -35,9 +35,16 @@ final class KeyGeneratingTransaction implements TableStore.Writes {
   /** The placeholders whose keys were generated since the last savepoint. */
   private final List<Value> recent = new ArrayList<>();
 
+  private int placeholders;
+
   KeyGeneratingTransaction(TableStore.Writes transaction, RandomGenerator random) {
     this.random = random;
     this.transaction = transaction;
+  }
+
+  /** Returns a placeholder that no other row of this transaction has. */
+  Value newPlaceholder() {
+    return new Value.Pending("row " + ++placeholders, 0);
   }
 
   Value resolve(Value value) {
@@ -89,11 +96,11 @@ final class KeyGeneratingTransaction implements TableStore.Writes {
       return false;
     }
     Column key = table.column(table.key().get(0));
-    Set<Value> placeholders = new HashSet<>();
+    Set<Value> distinct = new HashSet<>();
     for (Row row : rows) {
       for (int i = 0; i < row.header().size(); i++) {
         if (row.at(i) instanceof Value.Pending
-            && !(row.header().name(i).equals(key.name()) && placeholders.add(row.at(i)))) {
+            && !(row.header().name(i).equals(key.name()) && distinct.add(row.at(i)))) {
           return false;
         }
       }

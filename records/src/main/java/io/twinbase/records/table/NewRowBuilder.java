@@ -25,7 +25,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
-import java.util.random.RandomGenerator;
 
 /**
  * Builds a record's new rows, by adding keys, join columns and constants to the values of their
@@ -37,7 +36,7 @@ final class NewRowBuilder {
   private final TableRecordMapper mapper;
   private final Key record;
   private final Lookup lookup;
-  private final RandomGenerator random;
+  private final Supplier<Value> placeholders;
 
   /** Finds rows of a node's table. */
   interface Lookup {
@@ -61,8 +60,8 @@ final class NewRowBuilder {
     }
   }
 
-  NewRowBuilder(TableRecordMapper mapper, Key record, Lookup lookup, RandomGenerator random) {
-    this.random = random;
+  NewRowBuilder(TableRecordMapper mapper, Key record, Lookup lookup, Supplier<Value> placeholders) {
+    this.placeholders = placeholders;
     this.mapper = mapper;
     this.record = record;
     this.lookup = lookup;
@@ -252,7 +251,7 @@ final class NewRowBuilder {
               + ", and with 'receipts: none' Twinbase cannot generate a key exactly once; supply"
               + " the key yourself");
     }
-    return new Value.Pending(GeneratableKeyColumns.randomUuid(random).toString(), 0);
+    return placeholders.get();
   }
 
   /** Returns the constant column values that make a row belong to its node. */

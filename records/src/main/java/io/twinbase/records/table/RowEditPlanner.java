@@ -29,11 +29,18 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Supplier;
-import java.util.random.RandomGenerator;
 import java.util.stream.Stream;
 
 /** Works out the {@link RowEdits} of one record. */
 final class RowEditPlanner {
+  /** New elements get their generated keys in the order in which the document has them. */
+  static final Comparator<RowPath> IN_DOCUMENT_ORDER =
+      Comparator.comparingInt(
+          path ->
+              path.last().key().parts().stream()
+                  .mapToInt(part -> part instanceof Value.Pending pending ? pending.place() : 0)
+                  .sum());
+
   private final TableRecordMapper mapper;
   private final NewRowBuilder.Lookup lookup;
   private final RecordContent shown;
@@ -58,7 +65,7 @@ final class RowEditPlanner {
       RecordContent target,
       Map<RowPath, ReinsertedRowColumnRestorer.Original> originals,
       NewRowBuilder.Lookup lookup,
-      RandomGenerator random) {
+      Supplier<Value> placeholders) {
     this.mapper = mapper;
     this.stored = stored;
     this.originals = originals;
@@ -67,7 +74,7 @@ final class RowEditPlanner {
     from = mapper.writable(current);
     to = mapper.writable(target);
     expected = target.edit();
-    newRows = new NewRowBuilder(mapper, record, lookup, random);
+    newRows = new NewRowBuilder(mapper, record, lookup, placeholders);
     permissions = new WritePermissions(mapper.mapping());
   }
 
@@ -197,12 +204,7 @@ final class RowEditPlanner {
               .map(key -> parent.child(embed.name(), key))
               .toList();
     } else {
-      wanted.sort(
-          Comparator.comparingInt(
-              path ->
-                  path.last().key().parts().stream()
-                      .mapToInt(part -> part instanceof Value.Pending pending ? pending.place() : 0)
-                      .sum()));
+      wanted.sort(IN_DOCUMENT_ORDER);
     }
     if (embed.kind() == TableNode.Kind.CHILD
         && wanted.size() == 1

@@ -1,6 +1,7 @@
 package io.twinbase.records.table;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElseGet;
 
 import io.twinbase.core.mapping.DocumentEmbedMetadata;
 import io.twinbase.core.mapping.RootRowFilter;
@@ -44,12 +45,12 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.SortedSet;
-import java.util.SplittableRandom;
 import java.util.TreeMap;
 import java.util.function.BiFunction;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Reads and writes records as the rows of a root table and the rows that are embedded in them. */
 public final class TableEndpoint implements RecordEndpoint {
@@ -69,6 +70,7 @@ public final class TableEndpoint implements RecordEndpoint {
   private final TableBatchWriter batchWriter;
   private final Set<String> readOnlyEmbeds;
   private final Set<String> embeddedTables;
+  private @Nullable UncontestedInsertPlanner insertPlanner;
 
   /** The set {@code mapped} names the store's tables from which some mapping replicates rows. */
   public TableEndpoint(
@@ -364,7 +366,15 @@ public final class TableEndpoint implements RecordEndpoint {
         new CascadeDeleteGuard(side, refreshingCatalog, cascadePolicy, transaction, attempt),
         new ReinsertedRowColumnRestorer(mapper, side, catalog, refreshingCatalog, attempt.trash()),
         new CascadeRestorer(refreshingCatalog, transaction),
-        new WrittenRowsVerifier(mapper, backReferences, transaction, attempt));
+        new WrittenRowsVerifier(mapper, backReferences, transaction, attempt),
+        insertPlanner());
+  }
+
+  /** The planner is made at the first write, because the mapping may not fit its tables before. */
+  private UncontestedInsertPlanner insertPlanner() {
+    insertPlanner =
+        requireNonNullElseGet(insertPlanner, () -> new UncontestedInsertPlanner(mapper));
+    return insertPlanner;
   }
 
   @Override
@@ -390,8 +400,8 @@ public final class TableEndpoint implements RecordEndpoint {
                               new Key(
                                   Collections.nCopies(node.table().key().size(), new Value.Int(0))))
                           .with(node.selection().match())),
-              // The plan is only checked, so any placeholder keys will do.
-              new SplittableRandom(0))
+              // The plan is only checked, so its placeholders need not differ.
+              () -> new Value.Pending("", 0))
           .plan(InstantSource.fixed(Instant.EPOCH));
       return Optional.empty();
     } catch (MissingDependencyException e) { // The missing row may be written in the same sync.

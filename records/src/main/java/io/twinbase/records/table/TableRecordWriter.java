@@ -62,7 +62,8 @@ final class TableRecordWriter implements NewRowBuilder.Lookup {
       CascadeDeleteGuard deleteGuard,
       ReinsertedRowColumnRestorer restorer,
       CascadeRestorer cascadeRestorer,
-      WrittenRowsVerifier verifier) {
+      WrittenRowsVerifier verifier,
+      UncontestedInsertPlanner insertPlanner) {
     this.verifier = verifier;
     this.cascadeRestorer = cascadeRestorer;
     this.mapper = mapper;
@@ -71,7 +72,7 @@ final class TableRecordWriter implements NewRowBuilder.Lookup {
     this.movePlanner = movePlanner;
     this.deleteGuard = deleteGuard;
     this.restorer = restorer;
-    insertPlanner = new UncontestedInsertPlanner(mapper);
+    this.insertPlanner = insertPlanner;
   }
 
   /** The step of a write, by which a caller can tell what a refusal was about. */
@@ -334,7 +335,7 @@ final class TableRecordWriter implements NewRowBuilder.Lookup {
       Map<RowPath, ReinsertedRowColumnRestorer.Original> originals = restorer.originals(key, write);
       RowEdits edits =
           (originals.isEmpty()
-                  ? insertPlanner.planInsert(stored, target)
+                  ? insertPlanner.planInsert(stored, target, transaction::newPlaceholder)
                   : Optional.<RowEdits>empty())
               .orElseGet(
                   () ->
@@ -346,7 +347,7 @@ final class TableRecordWriter implements NewRowBuilder.Lookup {
                               target,
                               originals,
                               this,
-                              attempt.random())
+                              transaction::newPlaceholder)
                           .plan(attempt.clock()));
       if (edits.isEmpty() && mapper.writable(target).sameAs(mapper.writable(current))) {
         attempt.unchanged(key);
