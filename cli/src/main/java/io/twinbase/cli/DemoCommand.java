@@ -19,10 +19,17 @@ final class DemoCommand extends Subcommand {
       description = "Keep running with simulated traffic, and serve the control room (the web UI).")
   private boolean serve;
 
+  /** For {@code twinbase-archive-classes}. */
+  @Option(names = "--load-connectors", hidden = true)
+  private boolean loadsConnectors;
+
   @Mixin private ControlRoomLauncher listenOption = new ControlRoomLauncher();
 
   @Override
   public Integer call() throws IOException, SQLException, InterruptedException {
+    if (loadsConnectors) {
+      ConnectorClassPreloader.loadAll();
+    }
     DemoStoreEditor shop = new DemoStoreEditor(Path.of("twinbase-demo"));
     if (!serve) {
       return ExitStatus.needsAttention(!new DemoScript(shop, out()).play());
