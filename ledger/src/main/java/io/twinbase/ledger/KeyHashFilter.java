@@ -17,11 +17,8 @@ final class KeyHashFilter {
     return (int) checksum.getValue();
   }
 
-  /** Adds a key's hash, and returns whether the key was certainly missing before. */
-  boolean add(int hash) {
-    boolean isNew = !mayContain(hash);
+  void add(int hash) {
     bits.set(hash & MASK);
-    return isNew;
   }
 
   boolean mayContain(int hash) {

@@ -166,7 +166,8 @@ public sealed interface ColumnType {
       }
       double given = value instanceof Value.Real real ? real.value() : number.doubleValue();
       Value.Real held = single ? Values.single(given) : new Value.Real(given);
-      if (Double.isInfinite(held.value())) {
+      // A number may lose digits, but not all of them.
+      if (Double.isInfinite(held.value()) || (held.value() == 0 && number.signum() != 0)) {
         throw not(value, "within the column's range");
       }
       return held;

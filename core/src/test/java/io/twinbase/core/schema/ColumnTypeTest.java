@@ -27,6 +27,17 @@ final class ColumnTypeTest {
   }
 
   @Test
+  void aNumberIsNotRoundedToZeroOrInfinity() {
+    ColumnType single = new ColumnType.Floating(true);
+    assertThat(single.holds(new Value.Real(1e-300))).isFalse();
+    assertThat(single.holds(new Value.Real(1e300))).isFalse();
+    assertThat(single.holds(new Value.Real(1e-40))).isTrue();
+    assertThat(single.fit(new Value.Real(0))).isEqualTo(new Value.Real(0));
+    assertThat(new ColumnType.Floating(false).holds(new Value.Decimal(new BigDecimal("1e-400"))))
+        .isFalse();
+  }
+
+  @Test
   void integersAreNeverRoundedOrWrapped() {
     ColumnType type = ColumnType.Whole.unsigned(8);
     assertThat(type.fit(new Value.Real(4)))
