@@ -77,7 +77,7 @@ public final class SqlConnection implements AutoCloseable {
   }
 
   /**
-   * * Inserts a row, and fetches some of its columns as JDBC's generated keys. The driver takes the
+   * Inserts a row, and fetches some of its columns as JDBC's generated keys. The driver takes the
    * column names exactly as given.
    */
   public <T> List<T> insertReturning(
@@ -242,7 +242,7 @@ public final class SqlConnection implements AutoCloseable {
         throw dialect.translate(e);
       }
     }
-    if (dialect.savepoints() == SqlStoreDialect.Savepoints.PIPELINED) {
+    if (dialect.pipelinesBegin()) {
       statements.forEach(this::queue);
       isBeginQueued = true;
     } else {

@@ -65,8 +65,8 @@ public interface SqlStoreDialect {
   }
 
   /**
-   * Whether the values of a column can be passed as one array, so that a statement takes any number
-   * of them.
+   * Whether the server takes the values of a column as an array. A statement with such columns can
+   * have thousands of rows.
    */
   default boolean takesArrayOf(Column column) {
     return false;
@@ -230,6 +230,14 @@ public interface SqlStoreDialect {
      * removes a savepoint.
      */
     PIPELINED
+  }
+
+  /**
+   * Whether a transaction's opening statements are sent together with its first statement, which
+   * then also reports their errors.
+   */
+  default boolean pipelinesBegin() {
+    return false;
   }
 
   default Savepoints savepoints() {

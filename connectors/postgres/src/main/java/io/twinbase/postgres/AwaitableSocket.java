@@ -1,8 +1,9 @@
 package io.twinbase.postgres;
 
+import java.io.BufferedInputStream;
 import java.io.IOException;
-import java.io.PushbackInputStream;
 import java.net.Socket;
+import java.net.SocketTimeoutException;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -12,31 +13,41 @@ import org.jspecify.annotations.Nullable;
  * threads from sending status updates. Waiting below the driver does neither, with or without TLS.
  */
 final class AwaitableSocket extends Socket {
-  private @Nullable PushbackInputStream input;
+  private @Nullable BufferedInputStream input;
 
+  /**
+   * This stream returns the bytes that it holds without waiting for more, so that a timeout loses
+   * none.
+   */
   @Override
-  public synchronized PushbackInputStream getInputStream() throws IOException {
+  public synchronized BufferedInputStream getInputStream() throws IOException {
     if (input == null) {
-      input = new PushbackInputStream(super.getInputStream());
+      input = new BufferedInputStream(super.getInputStream());
     }
     return input;
   }
 
-  /** Returns once a byte has arrived, the connection has ended, or the time is up. */
-  void awaitInput(Duration longest) {
+  /**
+   * Waits until a byte has arrived or the time is up, and returns false if the connection has
+   * ended.
+   */
+  boolean awaitInput(Duration longest) {
     try {
       int usualTimeout = getSoTimeout();
       setSoTimeout((int) longest.toMillis());
       try {
-        int next = getInputStream().read();
-        if (next >= 0) {
-          getInputStream().unread(next);
-        }
+        BufferedInputStream in = getInputStream();
+        in.mark(1);
+        boolean isOpen = in.read() >= 0;
+        in.reset();
+        return isOpen;
       } finally {
         setSoTimeout(usualTimeout);
       }
-    } catch (IOException timedOutOrBroken) {
-      // The driver's next read reports a broken connection.
+    } catch (SocketTimeoutException quiet) {
+      return true;
+    } catch (IOException broken) {
+      return false;
     }
   }
 }

@@ -349,6 +349,11 @@ final class PostgresDialect implements SqlStoreDialect {
   }
 
   @Override
+  public boolean pipelinesBegin() {
+    return true;
+  }
+
+  @Override
   public Savepoints savepoints() {
     return Savepoints.PIPELINED;
   }

@@ -56,7 +56,6 @@ final class WalFeed implements ChangeFeed {
   private final AtomicLong schemaChecksWanted = new AtomicLong();
   private PostgresTransactionSnapshot snapshot;
   private long schemaCheckedAt = System.nanoTime() - SCHEMA_CHECK_INTERVAL.toNanos();
-
   private boolean locked;
   private String announced = "";
   private volatile WalStream stream;

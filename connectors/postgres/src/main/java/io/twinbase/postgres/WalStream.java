@@ -25,8 +25,8 @@ final class WalStream implements AutoCloseable {
   // The SQLSTATE classes for data exceptions and exceeded limits.
   private static final Pattern UNDECODABLE = Pattern.compile("(22|54)...");
   private static final String INTERNAL_ERRORS = "XX";
-  // The feed has to send a status update within an eighth of its timeout, which is at least a
-  // second.
+  // The feed must send a status update every eighth of its timeout. The shortest timeout is one
+  // second, so a wait must stay under 125 ms.
   private static final Duration LONGEST_WAIT = Duration.ofMillis(100);
   private static final Duration POLL_INTERVAL = Duration.ofMillis(2);
 
@@ -39,6 +39,7 @@ final class WalStream implements AutoCloseable {
   private long reportedAt = receivedAt;
   private long confirmed;
   private boolean failed;
+  private boolean hasEnded;
 
   /** What the server sends. */
   sealed interface Message {}
@@ -105,7 +106,8 @@ final class WalStream implements AutoCloseable {
       throw connectionFactory.dialect().problem(e);
     }
     if (bytes == null) {
-      if (!copy.isActive()
+      if (hasEnded
+          || !copy.isActive()
           || System.nanoTime() - receivedAt > connectionFactory.silenceTimeout().toNanos()) {
         throw Problem.unreachable(
             "The replication connection to store " + store + " has closed or stopped responding.",
@@ -131,7 +133,7 @@ final class WalStream implements AutoCloseable {
     if (awaitable == null) {
       LockSupport.parkNanos(POLL_INTERVAL.toNanos());
     } else {
-      awaitable.awaitInput(LONGEST_WAIT);
+      hasEnded = !awaitable.awaitInput(LONGEST_WAIT);
     }
   }
 
