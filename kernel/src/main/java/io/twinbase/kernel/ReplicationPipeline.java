@@ -124,8 +124,8 @@ public final class ReplicationPipeline {
 
   private void commit(List<MappingSide> sides) {
     shared.receipts().advanceStaleReceiptsWhenDue(stores);
-    shared.ledger().records().flushWhileIdle();
-    // A prefetched batch begins with a commit of its own, but partitions report committed progress.
+    shared.ledger().records().flushIfNearlyFull();
+    // A prefetched batch has a commit of its own, but partitions report committed progress.
     if (!prefetcher.hasPrefetched()
         || shared.ledger().isSplit()
         || shared.capture().isCheckpointDue(stores)) {

@@ -131,7 +131,7 @@ public record DirtyKeyMessage(long epoch, long run, long number, List<TracedFeed
     }
   }
 
-  /** A message always ends its dirty key with the time of the delete. */
+  /** The released message format has the delete's time last, so the codec must not write it too. */
   private static void write(DirtyKeys.DirtyKey dirtyKey, LedgerEncoder out) {
     DirtyKeyCodec.write(out, dirtyKey.withDeletedAt(DirtyKeys.NOT_DELETED));
     out.instant(dirtyKey.deletedAt());

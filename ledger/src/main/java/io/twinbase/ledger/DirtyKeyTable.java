@@ -109,18 +109,6 @@ final class DirtyKeyTable {
         limit);
   }
 
-  /**
-   * Returns a filter of the hash codes of all stored keys, or empty if there are too many to read.
-   */
-  Optional<KeyHashFilter> keysIfFewerThan(int sideId, int limit) {
-    List<Key> keys =
-        db.query(
-            "SELECT key FROM marks WHERE lane = ? LIMIT ?", row -> db.key(row, 1), sideId, limit);
-    KeyHashFilter filter = new KeyHashFilter();
-    keys.forEach(key -> filter.add(key.hashCode()));
-    return keys.size() < limit ? Optional.of(filter) : Optional.empty();
-  }
-
   /** Counts the ready keys that became dirty before a moment, up to a limit. */
   int countOlder(int sideId, Instant moment, int limit) {
     return !mayHave(sideId)

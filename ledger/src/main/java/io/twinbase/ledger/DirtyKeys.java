@@ -40,10 +40,6 @@ public final class DirtyKeys {
   private final BundledQueueTable<DirtyKey> backlog;
   private final Map<Integer, Map<Key, DirtyKey>> unsaved = new HashMap<>();
   private final Map<Integer, HotKeyDetector> repeats = new HashMap<>();
-
-  /** Every key that is stored for a side, if that is known. */
-  private final Map<Integer, KeyHashFilter> storedKeys = new HashMap<>();
-
   private final Set<Integer> sidesBeingRead = new HashSet<>();
   private final TakenDirtyKeys taken;
   private int added;
@@ -158,8 +154,8 @@ public final class DirtyKeys {
   }
 
   /**
-   * * Marks the records that have a back-reference dirty, and returns whether there were any. The
-   * key in {@code dirtyKey} is the row's.
+   * Marks the records that have a back-reference dirty, and returns whether there were any. The key
+   * in {@code dirtyKey} is the row's.
    */
   public boolean addReferencingRecords(
       int sideId, BackReferences.BackReference reference, DirtyKey dirtyKey) {
@@ -198,28 +194,20 @@ public final class DirtyKeys {
   /**
    * Stores dirty keys in the table or in the backlog. Only the table combines repeated keys, so it
    * receives small amounts and records that keep changing. A backlog then grows with the number of
-   * records and not with the number of changes. The table also receives each delete that may follow
-   * a stored dirty key of the same record, so that the two are taken together.
+   * records and not with the number of changes. The table also receives deletes, so that any other
+   * dirty key of the record is taken together with the delete.
    */
   private void save(int sideId, Collection<DirtyKey> dirtyKeys) {
     if (dirtyKeys.isEmpty()) {
       return;
     }
-
     boolean bundles =
         !repeatsOf(sideId).areCommon()
             && (dirtyKeys.size() >= MIN_BUNDLE_SIZE || sidesBeingRead.contains(sideId));
-    if (dirtyKeys.size() >= MIN_BUNDLE_SIZE && backlog.oldest(sideId).isEmpty()) {
-      storedKeys.compute(
-          sideId,
-          (unused, outdated) -> table.keysIfFewerThan(sideId, dirtyKeys.size()).orElse(null));
-    }
-    KeyHashFilter stored = storedKeys.get(sideId);
     List<DirtyKey> forTable = new ArrayList<>();
     List<DirtyKey> forBacklog = new ArrayList<>();
     for (DirtyKey dirtyKey : dirtyKeys) {
-      boolean isFirst = stored != null && stored.add(dirtyKey.key().hashCode());
-      (bundles && (isFirst || !dirtyKey.hasDeletes()) ? forBacklog : forTable).add(dirtyKey);
+      (bundles && !dirtyKey.hasDeletes() ? forBacklog : forTable).add(dirtyKey);
     }
     table.add(sideId, forTable);
     addToBacklog(sideId, forBacklog);
@@ -249,7 +237,6 @@ public final class DirtyKeys {
   public List<DirtyKey> take(int sideId, int limit) {
     if (oldestWithoutFanOuts(sideId).isEmpty()) {
       repeats.remove(sideId);
-      storedKeys.remove(sideId);
       return List.of();
     }
     sidesBeingRead.add(sideId);
@@ -379,17 +366,12 @@ public final class DirtyKeys {
    * the same record takes precedence.
    */
   public void holdMissing(int sideId, DirtyKey dirtyKey) {
-    hold(sideId, dirtyKey, DirtyKeyTable.MISSING, null);
+    table.hold(sideId, dirtyKey, DirtyKeyTable.MISSING, null);
   }
 
   /** Parks an unreadable record until it changes again. */
   public void holdUnreadable(int sideId, DirtyKey dirtyKey, String reason) {
-    hold(sideId, dirtyKey, DirtyKeyTable.UNREADABLE, reason);
-  }
-
-  private void hold(int sideId, DirtyKey dirtyKey, int state, @Nullable String reason) {
-    storedKeys.remove(sideId);
-    table.hold(sideId, dirtyKey, state, reason);
+    table.hold(sideId, dirtyKey, DirtyKeyTable.UNREADABLE, reason);
   }
 
   public Optional<Missing> missing(int sideId) {
@@ -398,7 +380,6 @@ public final class DirtyKeys {
     }
     // A newer dirty key releases a held one.
     index(sideId);
-    storedKeys.remove(sideId);
     table.add(sideId, requireNonNullElse(unsaved.remove(sideId), Map.<Key, DirtyKey>of()).values());
     return table.missing(sideId);
   }

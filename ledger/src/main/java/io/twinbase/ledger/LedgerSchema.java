@@ -84,18 +84,20 @@ final class LedgerSchema {
       CREATE TABLE trash (id INTEGER PRIMARY KEY AUTOINCREMENT, mapping INTEGER NOT NULL, key KEY NOT NULL,
         store TEXT NOT NULL, state INTEGER NOT NULL, deleted_at INTEGER NOT NULL, label TEXT NOT NULL, detail BLOB NOT NULL,
         changed_at INTEGER NOT NULL);
-      CREATE INDEX trash_by_record ON trash (mapping, key, label);
+      CREATE INDEX trash_by_record ON trash (mapping, key);
+      CREATE INDEX trash_whole_records ON trash (mapping, key, id) WHERE label = '';
       CREATE INDEX trash_by_age ON trash (deleted_at);
       CREATE INDEX trash_in_doubt ON trash (store) WHERE state = 0;
       CREATE TABLE trash_rows (mapping INTEGER, row KEY, tbl TEXT, item INTEGER, record KEY NOT NULL,
         PRIMARY KEY (mapping, row, tbl, item)) WITHOUT ROWID;
       CREATE INDEX trash_rows_by_item ON trash_rows (item);
       CREATE TABLE deleted_keys (mapping INTEGER, hash INTEGER, item INTEGER, deleted_at INTEGER NOT NULL,
-        restored_at INTEGER, PRIMARY KEY (mapping, hash, item, restored_at)) WITHOUT ROWID;
+        restored_at INTEGER, store TEXT NOT NULL, other_side_at INTEGER NOT NULL,
+        PRIMARY KEY (mapping, hash, item, restored_at)) WITHOUT ROWID;
       CREATE INDEX deleted_keys_by_item ON deleted_keys (item);
       CREATE INDEX deleted_keys_by_age ON deleted_keys (deleted_at);
-      CREATE TABLE deleted_key_bundles (id INTEGER PRIMARY KEY, mapping INTEGER NOT NULL, deleted_at INTEGER NOT NULL,
-        notes BLOB NOT NULL);
+      CREATE TABLE deleted_key_bundles (id INTEGER PRIMARY KEY, mapping INTEGER NOT NULL, store TEXT NOT NULL,
+        deleted_at INTEGER NOT NULL, notes BLOB NOT NULL);
       CREATE TABLE expiry_rules (lane INTEGER, cause TEXT, evidence TEXT NOT NULL, field TEXT, seconds INTEGER,
         gone_at INTEGER NOT NULL, unanswered FLAG NOT NULL, PRIMARY KEY (lane, cause, field, seconds));
       CREATE TABLE fan_outs (lane INTEGER, tbl TEXT, row KEY, since INTEGER NOT NULL, size INTEGER NOT NULL,

@@ -9,8 +9,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Maps encoded keys to encoded record states, with one array for each record. A {@code HashMap}
- * needs seven objects and more than twice the memory, and the number of states that fit in memory
- * decides what scattered keys cost.
+ * needs seven objects and more than twice the memory, and the more states fit in memory, the fewer
+ * times each page of the table is rewritten.
  */
 final class PackedStateMap {
   /** An array's header, its key's length, and its share of the slots. */

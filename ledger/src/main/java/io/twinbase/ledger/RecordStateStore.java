@@ -19,7 +19,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Stores the state of each record. A commit appends the new states to the {@link RecordStateLog} as
  * one row, and they move into the {@link RecordStateTable} later, in bulk. Until then they stay in
- * memory: decoded if they have pending changes, and otherwise as the table's deferred writes.
+ * memory: cached here if they are large or have pending changes, and otherwise as the table's
+ * deferred writes.
  *
  * <p>In a ledger without that log, each commit writes its states to the table, and memory only
  * serves as a read cache.
@@ -94,7 +95,7 @@ public final class RecordStateStore {
     }
 
     boolean isPending() {
-      return decoded != null;
+      return decoded != null && decoded.hasAnyPending();
     }
 
     long weight() {
@@ -124,7 +125,6 @@ public final class RecordStateStore {
     table.discardDeferred();
   }
 
-  /** A delta's base is dropped from the log only once the table or a later line has the entry. */
   private void replay(RecordStateLog.EncodedState line) {
     Key key = LedgerDecoder.read(line.key(), LedgerDecoder::key);
     if (!line.isDelta()) {
@@ -132,9 +132,12 @@ public final class RecordStateStore {
       return;
     }
     CachedState base = cached.getOrDefault(line.mapping(), Map.of()).get(key);
-    if (base != null) {
-      hold(line.mapping(), key, BinaryDelta.apply(base.bytes, line.state()), null);
+    if (base == null) {
+      throw LedgerConnection.damaged(
+          "The ledger is damaged: its log has a change to an entry that it lacks.",
+          new IllegalStateException("A delta has no base"));
     }
+    hold(line.mapping(), key, BinaryDelta.apply(base.bytes, line.state()), null);
   }
 
   private Map<Key, CachedState> cached(int mapping) {
@@ -244,7 +247,6 @@ public final class RecordStateStore {
                 key,
                 unused -> {
                   CachedState made = new CachedState(mapping, key, db.bytesOf(key));
-
                   weight += made.weight();
                   return made;
                 });
@@ -312,10 +314,11 @@ public final class RecordStateStore {
   }
 
   /**
-   * Flushes the states without pending changes to the table, if memory or the log is nearly full. A
-   * commit would otherwise have to do that soon, while a store's transaction waits for it.
+   * Flushes states to the table, if memory or the log is nearly full. Call this while no store's
+   * transaction waits for the ledger, because a commit would otherwise have to do it soon. States
+   * with pending changes stay, unless they fill half of the memory.
    */
-  public synchronized void flushWhileIdle() {
+  public synchronized void flushIfNearlyFull() {
     if (db.usesRecordStateLog()
         && Math.max((double) memory() / MAX_BYTES, log.fullness()) > NEARLY_FULL) {
       storeFinalized();

@@ -13,7 +13,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -68,9 +67,16 @@ public final class Trash {
    * An item that is about to be added.
    *
    * @param movable those of its rows that may turn up again under another parent
+   * @param changedAt when the record last changed in the store that it is deleted from
+   * @param replacedAt when the other side was found to hold a new record under the same key, if it
+   *     does
    */
   public record Addition(
-      Key key, DeletedRecord deleted, Collection<BackReferences.BackReference> movable) {}
+      Key key,
+      DeletedRecord deleted,
+      Collection<BackReferences.BackReference> movable,
+      Instant changedAt,
+      @Nullable Instant replacedAt) {}
 
   Trash(LedgerConnection db) {
     this.db = db;
@@ -84,12 +90,8 @@ public final class Trash {
   }
 
   /** Adds the items of a batch that is about to commit in a store. */
-  public void addInDoubt(
-      int mapping,
-      String store,
-      List<Addition> additions,
-      Function<Key, Instant> changedAt,
-      Instant now) {
+  public void addInDoubt(int mapping, String store, List<Addition> additions, Instant now) {
+
     List<Long> ids =
         db.insertRows(
             "INSERT INTO trash (mapping, key, store, state, deleted_at, label, detail, changed_at)"
@@ -105,7 +107,7 @@ public final class Trash {
                             now,
                             addition.deleted().label(),
                             addition.deleted().encode(),
-                            changedAt.apply(addition.key())))
+                            addition.changedAt()))
                 .toList());
     Map<Long, Addition> added = new LinkedHashMap<>();
     List<List<Object>> rows = new ArrayList<>();
@@ -118,7 +120,7 @@ public final class Trash {
           .forEach(row -> rows.add(List.of(row.row(), row.table(), id, addition.key())));
     }
     db.updateRows("INSERT INTO trash_rows VALUES %s ON CONFLICT DO NOTHING", mapping, rows);
-    new TrashedKeyHistoryLog(db).add(mapping, added, now);
+    new TrashedKeyHistoryLog(db).add(mapping, store, added, now);
   }
 
   /**
@@ -211,7 +213,6 @@ public final class Trash {
   }
 
   public void beginRestore(long id) {
-    new TrashedKeyHistoryLog(db).indexBundles();
     db.update("UPDATE trash SET state = ? WHERE id = ?", RESTORING, id);
   }
 

@@ -1,6 +1,7 @@
 package io.twinbase.ledger;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 
 import io.twinbase.core.value.Key;
 import java.sql.ResultSet;
@@ -50,23 +51,30 @@ public final class TrashedKeyHistoryLog {
     }
   }
 
-  /** Says that an item of the trash holds the record which had the key with this hash. */
-  private record Note(long hash, long item) {
+  /**
+   * Says that an item of the trash holds the record which had the key with this hash.
+   *
+   * @param otherSideAt until when the key counts as that record's on the mapping's other side
+   */
+  private record Note(long hash, long item, Instant otherSideAt) {
     void write(LedgerEncoder out) {
       out.number(hash);
       out.number(item);
+      out.instant(otherSideAt);
     }
   }
 
-  private record Bundle(int mapping, Instant deletedAt, List<Note> notes) {
+  /** The notes of one batch, which has deleted records from a store. */
+  private record Bundle(int mapping, String store, Instant deletedAt, List<Note> notes) {
     static Bundle read(ResultSet row) throws SQLException {
       return new Bundle(
           row.getInt(1),
-          LedgerConnection.instant(row.getLong(2)),
+          row.getString(2),
+          LedgerConnection.instant(row.getLong(3)),
           LedgerDecoder.readChecksummed(
-              row.getBytes(3),
+              row.getBytes(4),
               ColumnListDictionary.NONE,
-              in -> in.each(() -> new Note(in.number(), in.number()))));
+              in -> in.each(() -> new Note(in.number(), in.number(), in.instant()))));
     }
   }
 
@@ -78,60 +86,76 @@ public final class TrashedKeyHistoryLog {
    * Logs each delete under both the row's key and the document's id, because a reference may hold
    * either.
    */
-  void add(int mapping, Map<Long, Trash.Addition> items, Instant now) {
+  void add(int mapping, String store, Map<Long, Trash.Addition> items, Instant now) {
     List<Note> notes = new ArrayList<>(items.size());
     items.forEach(
         (item, addition) -> {
           if (addition.deleted().isWhole()) {
-            notes.add(new Note(hash(addition.key()), item));
+            Instant otherSideAt = requireNonNullElse(addition.replacedAt(), now);
+            notes.add(new Note(hash(addition.key()), item, otherSideAt));
             Key rowKey = addition.deleted().rowKey();
             if (rowKey != null && !rowKey.equals(addition.key())) {
-              notes.add(new Note(hash(rowKey), item));
+              notes.add(new Note(hash(rowKey), item, otherSideAt));
             }
           }
         });
     if (db.canBeSplit() || notes.size() < MIN_BUNDLE_SIZE) {
-      insert(mapping, notes, now);
+      insert(new Bundle(mapping, store, now, notes));
     } else {
       db.update(
-          "INSERT INTO deleted_key_bundles (mapping, deleted_at, notes) VALUES (?, ?, ?)",
+          "INSERT INTO deleted_key_bundles (mapping, store, deleted_at, notes) VALUES (?, ?, ?, ?)",
           mapping,
+          store,
           now,
           LedgerEncoder.writeChecksummed(
               ColumnListDictionary.NONE, out -> out.each(notes, note -> note.write(out))));
     }
   }
 
-  private void insert(int mapping, List<Note> notes, Instant deletedAt) {
+  private void insert(Bundle bundle) {
     db.updateRows(
         "INSERT INTO deleted_keys VALUES %s ON CONFLICT DO NOTHING",
-        mapping,
-        notes.stream()
-            .map(note -> List.of(note.hash(), note.item(), deletedAt, Instant.EPOCH))
+        bundle.mapping(),
+        bundle.notes().stream()
+            .map(
+                note ->
+                    List.of(
+                        note.hash(),
+                        note.item(),
+                        bundle.deletedAt(),
+                        Instant.EPOCH,
+                        bundle.store(),
+                        note.otherSideAt()))
             .toList());
   }
 
   /** Moves the notes of all bundles into the table, where they can be looked up. */
   void indexBundles() {
-    for (long id : db.query("SELECT id FROM deleted_key_bundles", row -> row.getLong(1))) {
+    indexBundles("true");
+  }
+
+  private void indexBundles(String condition, Object... parameters) {
+    for (long id :
+        db.query(
+            "SELECT id FROM deleted_key_bundles WHERE " + condition,
+            row -> row.getLong(1),
+            parameters)) {
       db.one(
-              "DELETE FROM deleted_key_bundles WHERE id = ? RETURNING mapping, deleted_at, notes",
+              "DELETE FROM deleted_key_bundles WHERE id = ? RETURNING mapping, store, deleted_at,"
+                  + " notes",
               Bundle::read,
               id)
-          .ifPresent(bundle -> insert(bundle.mapping(), bundle.notes(), bundle.deletedAt()));
+          .ifPresent(this::insert);
     }
   }
 
   /** Forgets the deletes of the items that meet a condition, because they have not committed. */
   void withdraw(String itemCondition, Object... parameters) {
-    if (db.count("SELECT 1 FROM trash WHERE " + itemCondition + " LIMIT 1", parameters) > 0) {
-      indexBundles();
-      db.update(
-          "DELETE FROM deleted_keys WHERE item IN (SELECT id FROM trash WHERE "
-              + itemCondition
-              + ")",
-          parameters);
-    }
+    indexBundles(
+        "deleted_at IN (SELECT deleted_at FROM trash WHERE " + itemCondition + ")", parameters);
+    db.update(
+        "DELETE FROM deleted_keys WHERE item IN (SELECT id FROM trash WHERE " + itemCondition + ")",
+        parameters);
   }
 
   /** Transfers the notes of a renamed mapping to its new id. */
@@ -147,32 +171,38 @@ public final class TrashedKeyHistoryLog {
   public void restored(long item, Instant now) {
     indexBundles();
     db.update(
-        "INSERT INTO deleted_keys SELECT mapping, hash, item, deleted_at, CAST(? AS BIGINT) FROM"
-            + " deleted_keys WHERE item = ? ON CONFLICT DO NOTHING",
+        "INSERT INTO deleted_keys SELECT mapping, hash, item, deleted_at, CAST(? AS BIGINT), store,"
+            + " other_side_at FROM deleted_keys WHERE item = ? ON CONFLICT DO NOTHING",
         now,
         item);
   }
 
-  /** Returns the deletes under {@code reference}, which is a row's key or a document's id. */
-  public History of(int mapping, Key reference) {
+  /**
+   * Returns the deletes under {@code reference}, which is a row's key or a document's id, with the
+   * times that hold for a reference in the given store.
+   */
+  public History of(int mapping, Key reference, String store) {
     indexBundles();
     return new History(
         db.query(
-            "SELECT item, deleted_at, max(restored_at) FROM deleted_keys WHERE mapping = ? AND hash"
-                + " = ? GROUP BY item, deleted_at ORDER BY deleted_at, item",
+            "SELECT item, min(CASE WHEN store = ? THEN deleted_at ELSE other_side_at END) AS"
+                + " ended_at, max(restored_at) FROM deleted_keys WHERE mapping = ? AND hash = ?"
+                + " GROUP BY item ORDER BY ended_at, item",
             row ->
                 new Delete(
                     row.getLong(1),
                     LedgerConnection.instant(row.getLong(2)),
                     LedgerConnection.instant(row.getLong(3))),
+            store,
             mapping,
             hash(reference)));
   }
 
   /** Forgets the deletes before a time, unless the trash still has their items. */
   public void prune(Instant before) {
-    // Only an item that is being restored outlasts its time, and a restore begins by indexing the
-    // bundles.
+    indexBundles(
+        "deleted_at < ?1 AND deleted_at IN (SELECT deleted_at FROM trash WHERE deleted_at < ?1)",
+        before);
     db.update("DELETE FROM deleted_key_bundles WHERE deleted_at < ?", before);
     db.update(
         "DELETE FROM deleted_keys WHERE deleted_at < ? AND NOT EXISTS (SELECT 1 FROM trash WHERE id"

@@ -142,7 +142,7 @@ abstract class LedgerContract {
           ledger.commit();
           committed = new HashMap<>(present);
         } else if (dice < 197) {
-          ledger.records().flushWhileIdle();
+          ledger.records().flushIfNearlyFull();
         } else if (dice < 199) {
           reopen();
           present = new HashMap<>(committed);
@@ -240,26 +240,29 @@ abstract class LedgerContract {
   }
 
   @Test
-  void aBacklogOfDeletesKeepsTheirTimesAndJoinsThemToEarlierKeys() {
+  void aDeleteInABacklogIsTakenWithAnyOtherKeyOfItsRecord() {
     reopen();
-    DirtyKeys.DirtyKey inTable = new DirtyKeys.DirtyKey(Key.of(1500), Instant.EPOCH);
-    ledger.dirtyKeys().add(LANE, inTable);
+    IntStream.range(0, 3000).forEach(id -> ledger.dirtyKeys().add(LANE, deleted(id, 1 + id)));
     ledger.commit();
-    DirtyKeys.DirtyKey inBundle = new DirtyKeys.DirtyKey(Key.of(1600), Instant.EPOCH);
-    ledger.dirtyKeys().add(LANE, inBundle);
-    for (int id = 0; id < 3000; id++) {
-      ledger.dirtyKeys().add(LANE, deleted(id, 1 + id));
-      if (id % 1000 == 999) {
-        ledger.commit();
-      }
-    }
+    DirtyKeys.DirtyKey fromFanOut = new DirtyKeys.DirtyKey(Key.of(2500), Instant.EPOCH);
+    ledger.dirtyKeys().add(LANE, fromFanOut);
+    assertThat(ledger.dirtyKeys().take(LANE, 2))
+        .containsExactly(fromFanOut.and(deleted(2500, 2501)), deleted(0, 1));
+  }
+
+  @Test
+  void theTrashTakesAnElementWithAKeyOfAnyLength() {
     reopen();
-    assertThat(ledger.dirtyKeys().take(LANE, 4))
-        .containsExactly(
-            inTable.and(deleted(1500, 1501)),
-            inBundle.and(deleted(1600, 1601)),
-            deleted(0, 1),
-            deleted(1, 2));
+    Key longKey =
+        Key.of(
+            new Value.Text(
+                new Random(1).longs(500).mapToObj(Long::toHexString).collect(joining())));
+    RowPath element = RowPath.ROOT.child("links", longKey);
+    ledger.trash().addInDoubt(1, "b", List.of(addition(1, element)), Instant.EPOCH);
+    ledger.trash().confirm("b");
+    assertThat(ledger.trash().of(1, Key.of(1)))
+        .extracting(Trash.Item::label)
+        .containsExactly(element.toString());
   }
 
   @Test
@@ -332,29 +335,35 @@ abstract class LedgerContract {
     ledger.commit();
     reopen();
     for (Key reference : List.of(Key.of(0), Key.of(new Value.Text("row 0")))) {
-      assertThat(ledger.deletedKeys().of(2, reference).deletes())
+      assertThat(ledger.deletedKeys().of(2, reference, "a").deletes())
+          .extracting(TrashedKeyHistoryLog.Delete::at)
+          .containsExactly(Instant.ofEpochSecond(7));
+      assertThat(ledger.deletedKeys().of(2, reference, "b").deletes())
           .extracting(TrashedKeyHistoryLog.Delete::at)
           .containsExactly(now);
     }
-    assertThat(ledger.deletedKeys().of(2, Key.of(1000)).deletes()).isEmpty();
-    assertThat(ledger.deletedKeys().of(2, Key.of(2000)).deletes()).isEmpty();
+    assertThat(ledger.deletedKeys().of(2, Key.of(1000), "b").deletes()).isEmpty();
+    assertThat(ledger.deletedKeys().of(2, Key.of(2000), "b").deletes()).isEmpty();
   }
 
   private void addToTrash(int first, int records, Instant now) {
-    List<Trash.Addition> additions = new ArrayList<>();
-    for (int id = first; id < first + records; id++) {
-      DeletedRecord deleted =
-          new DeletedRecord(
-              new PerSide<>(new Place("a", "t"), new Place("b", "t")),
-              Side.SECOND,
-              new TreeSet<>(Set.of(RowPath.ROOT)),
-              Key.of(new Value.Text("row " + id)),
-              RecordContent.ABSENT,
-              Map.of(),
-              List.of());
-      additions.add(new Trash.Addition(Key.of(id), deleted, List.of()));
-    }
-    ledger.trash().addInDoubt(1, "b", additions, key -> Instant.EPOCH, now);
+    List<Trash.Addition> additions =
+        IntStream.range(first, first + records).mapToObj(id -> addition(id, RowPath.ROOT)).toList();
+    ledger.trash().addInDoubt(1, "b", additions, now);
+  }
+
+  private static Trash.Addition addition(int id, RowPath top) {
+    DeletedRecord deleted =
+        new DeletedRecord(
+            new PerSide<>(new Place("a", "t"), new Place("b", "t")),
+            Side.SECOND,
+            new TreeSet<>(Set.of(top)),
+            Key.of(new Value.Text("row " + id)),
+            RecordContent.ABSENT,
+            Map.of(),
+            List.of());
+    return new Trash.Addition(
+        Key.of(id), deleted, List.of(), Instant.EPOCH, Instant.ofEpochSecond(7));
   }
 
   @Test

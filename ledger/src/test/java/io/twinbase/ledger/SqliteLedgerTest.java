@@ -59,7 +59,7 @@ final class SqliteLedgerTest extends LedgerContract {
         if (file.count("SELECT length(lines) FROM journal ORDER BY id DESC LIMIT 1") < 500) {
           small++;
         }
-        ledger.records().flushWhileIdle();
+        ledger.records().flushIfNearlyFull();
         ledger.commit();
         if (edit % 70 == 0) {
           reopen();

@@ -45,7 +45,7 @@ public final class NextBatchPrefetcher implements BatchWriter.ConcurrentWork {
         if (!scanned || ledger.dirtyKeys().oldestWithoutFanOuts(mappingSide.id()).isPresent()) {
           prefetched.add(mappingSide);
         }
-        ledger.records().flushWhileIdle();
+        ledger.records().flushIfNearlyFull();
       }
     } catch (RuntimeException fault) {
       try {

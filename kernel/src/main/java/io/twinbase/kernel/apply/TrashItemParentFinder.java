@@ -46,7 +46,7 @@ public record TrashItemParentFinder(Ledger ledger, CrossPartitionCoordinator par
     TrashedKeyHistoryLog keys = whole().deletedKeys();
     for (ParentMapping mapping : mappingSide.running().parents()) {
       for (Key reference : mapping.referencesAddedBy(mappingSide, child.key(), write)) {
-        keys.of(mapping.running().id(), reference)
+        keys.of(mapping.running().id(), reference, child.store())
             .endOfRecordAt(child.changedAt())
             .filter(delete -> delete.item() != child.id())
             .ifPresent(delete -> parents.add(parent(mapping, reference, delete.item())));

@@ -1,5 +1,8 @@
 package io.twinbase.kernel.apply;
 
+import io.twinbase.core.mapping.Side;
+import io.twinbase.core.reconcile.RecordState;
+import io.twinbase.core.reconcile.RecordWritePlan;
 import io.twinbase.core.value.Key;
 import io.twinbase.kernel.mapping.CrossPartitionCoordinator;
 import io.twinbase.kernel.mapping.MappingRegistry;
@@ -67,11 +70,17 @@ public record TrashRecorder(
 
     @Override
     public void keep(Key record, DeletedRecord deleted, Set<BackReferences.BackReference> movable) {
+      RecordState state = recorder.ledger.records().get(mappingSide.running().id(), record);
+      Side side = mappingSide.side();
       additions.add(
           new Trash.Addition(
               record,
               deleted.withCascaded(deleted.cascaded().stream().map(this::withRecord).toList()),
-              movable));
+              movable,
+              state.sideState(side).lastReadAt(),
+              new RecordWritePlan(mappingSide.running().mapping(), state, side).replaces()
+                  ? state.sideState(side.other()).lastReadAt()
+                  : null));
     }
 
     /** The record of a cascaded row is looked up now, because its alias is about to be dropped. */
@@ -132,22 +141,11 @@ public record TrashRecorder(
 
     /** Adds the copies to the ledger, which has to commit before the store does. */
     void addInDoubt() {
-      int mapping = mappingSide.running().id();
       recorder
           .ledger
           .trash()
           .addInDoubt(
-              mapping,
-              mappingSide.store(),
-              additions,
-              key ->
-                  recorder
-                      .ledger
-                      .records()
-                      .get(mapping, key)
-                      .sideState(mappingSide.side())
-                      .lastReadAt(),
-              recorder.scheduler.now());
+              mappingSide.running().id(), mappingSide.store(), additions, recorder.scheduler.now());
     }
 
     /** Removes from their trash items the rows that are back in their tables. */

@@ -84,6 +84,27 @@ final class RestoreUnderReusedParentKeyTest extends SqliteAndFolderScenario {
   }
 
   @Test
+  void theOwnChildOfAStrangerWhoCameInTheSameSyncIsRestored() throws IOException {
+    project.sql("DELETE FROM orders WHERE id = 10; DELETE FROM users WHERE id = 1");
+    project.sql(
+        "INSERT INTO users VALUES (1, 'stranger', 's@x'); INSERT INTO orders VALUES (11, 1, 'new',"
+            + " 'n')");
+    project.sync();
+    delete("orders/11");
+    project.expect(0, "trash", "restore", newestItemOf("orders", "11"));
+    assertRows("SELECT id FROM orders WHERE user_id = 1", "11");
+    project.expect(2, "trash", "restore", newestItemOf("orders", "10"));
+  }
+
+  private String newestItemOf(String mapping, String key) {
+    return project.expect(0, "trash", "--json", "--mapping", mapping).rows().stream()
+        .filter(row -> Values.text(row.get("key")).equals(key))
+        .map(row -> Values.text(row.get("id")))
+        .findFirst()
+        .orElseThrow();
+  }
+
+  @Test
   void aChildIsRestoredOnceTheStrangerHasGoneAndItsParentIsBack() throws IOException {
     delete("orders/10");
     delete("users/1");
