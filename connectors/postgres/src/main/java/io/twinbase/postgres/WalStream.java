@@ -106,8 +106,12 @@ final class WalStream implements AutoCloseable {
       throw connectionFactory.dialect().problem(e);
     }
     if (bytes == null) {
-      if (hasEnded
-          || !copy.isActive()
+      if (hasEnded) {
+        throw Problem.unreachable(
+            "Store " + store + " cannot be reached: its replication connection has ended.",
+            "Check that the server is running, and that the network to it works.",
+            null);
+      } else if (!copy.isActive()
           || System.nanoTime() - receivedAt > connectionFactory.silenceTimeout().toNanos()) {
         throw Problem.unreachable(
             "The replication connection to store " + store + " has closed or stopped responding.",
