@@ -3,7 +3,6 @@ package io.twinbase.ledger;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Objects;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -15,9 +14,6 @@ import org.jspecify.annotations.Nullable;
 final class PackedStateMap {
   /** An array's header, its key's length, and its share of the slots. */
   private static final int OVERHEAD_BYTES = 40;
-
-  // Users choose the keys, so they must not be able to tell which keys collide.
-  private final long seed = ThreadLocalRandom.current().nextLong();
 
   // An open-addressing table, at most half full. An entry is the key's length, the key and the
   // state.
@@ -44,6 +40,9 @@ final class PackedStateMap {
     entries[slot] = entry;
     hashes[slot] = hash;
     bytes += entry.length + (former == null ? OVERHEAD_BYTES : -former.length);
+    // Keys that collide count as memory too. The map is then flushed early, and its searches stay
+    // short.
+    bytes += (slot - hash) & (entries.length - 1);
     if (former == null && 2 * ++size > entries.length) {
       grow();
     }
@@ -100,8 +99,8 @@ final class PackedStateMap {
     }
   }
 
-  private int hash(byte[] key) {
-    long hash = seed;
+  private static int hash(byte[] key) {
+    long hash = key.length;
     for (byte next : key) {
       hash = Long.rotateLeft((hash ^ next) * 0x9e3779b97f4a7c15L, 32);
     }

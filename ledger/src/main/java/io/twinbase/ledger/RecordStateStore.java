@@ -262,8 +262,7 @@ public final class RecordStateStore {
     if (memory() > MAX_BYTES || log.fullness() > 1) {
       storeAll();
     } else if (!db.usesRecordStateLog()) {
-      takeUnsaved().forEach(this::writeToTable);
-      table.flush();
+      writeToTable(takeUnsaved());
     } else if (!unsaved.isEmpty()) {
       if (isBatchOfAppendsFinalized()) {
         storeFinalized();
@@ -281,8 +280,18 @@ public final class RecordStateStore {
     return states;
   }
 
-  private void writeToTable(CachedState state) {
-    table.defer(state.mapping, state.key, state.bytes);
+  /**
+   * Writes some states, after all deferred ones. Deferring copies a state, so large states are
+   * written directly.
+   */
+  private void writeToTable(List<CachedState> states) {
+    states.stream()
+        .filter(state -> !state.isLarge())
+        .forEach(state -> table.defer(state.mapping, state.key, state.bytes));
+    table.flush();
+    states.stream()
+        .filter(CachedState::isLarge)
+        .forEach(state -> table.write(state.mapping, state.key, state.bytes));
   }
 
   /**
@@ -291,7 +300,7 @@ public final class RecordStateStore {
    */
   private void deferIfSmall(CachedState state) {
     if (!state.isLarge()) {
-      writeToTable(state);
+      table.defer(state.mapping, state.key, state.bytes);
       requireNonNull(cached.get(state.mapping)).remove(state.record);
       weight -= state.weight();
     }
@@ -333,14 +342,14 @@ public final class RecordStateStore {
    * pending, so it begins again, and the next commit logs the other states anew.
    */
   private void storeFinalized() {
-    List<CachedState> pending =
-        cached.values().stream()
-            .flatMap(states -> states.values().stream())
-            .filter(CachedState::isPending)
-            .toList();
+    List<CachedState> pending = cachedStates().filter(CachedState::isPending).toList();
     store(state -> !state.isPending());
     pending.forEach(
         state -> markUnsaved(hold(state.mapping, state.record, state.bytes, state.decoded)));
+  }
+
+  private Stream<CachedState> cachedStates() {
+    return cached.values().stream().flatMap(states -> states.values().stream());
   }
 
   void storeAll() {
@@ -349,10 +358,7 @@ public final class RecordStateStore {
 
   /** Writes some of the cached states to the table, and then empties the memory and the log. */
   private void store(Predicate<CachedState> written) {
-    cached
-        .values()
-        .forEach(states -> states.values().stream().filter(written).forEach(this::writeToTable));
-    table.flush();
+    writeToTable(cachedStates().filter(written).toList());
     cached.clear();
     unsaved.clear();
     weight = 0;

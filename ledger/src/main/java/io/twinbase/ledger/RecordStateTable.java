@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * stands for a record that is gone.
  */
 final class RecordStateTable {
-  private static final int ROWS_PER_FLUSH_STEP = 1024;
+  private static final int ROWS_PER_FLUSH_STEP = 256;
 
   private final LedgerConnection db;
   private final Map<Integer, PackedStateMap> deferred = new TreeMap<>();
@@ -157,6 +157,11 @@ final class RecordStateTable {
           write(mapping, rows);
         });
     discardDeferred();
+  }
+
+  /** Writes one state at once. The record must have no deferred state. */
+  void write(int mapping, byte[] key, byte[] state) {
+    write(mapping, List.of(List.of(key, state)));
   }
 
   /** Writes rows of a key and a state, which are in key order. */
