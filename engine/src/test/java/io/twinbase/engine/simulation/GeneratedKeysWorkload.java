@@ -27,13 +27,21 @@ import java.util.TreeMap;
  * exactly one row.
  */
 final class GeneratedKeysWorkload implements Workload {
+  private static final Comparator<Row> BY_ID =
+      Comparator.comparing(item -> item.key(List.of("id")));
+  private static final Comparator<Row> BY_PLACE =
+      Comparator.comparing(item -> item.key(List.of("place", "id")));
+
   private final Set<Value> texts = new LinkedHashSet<>();
   private final Map<Key, Key> parents = new TreeMap<>();
   private final SimulatedEnvironment environment;
+  private final boolean ordered;
   private int edits;
   private int sames;
 
-  GeneratedKeysWorkload(SimulatedEnvironment environment) {
+  /** Only lists whose items are not {@code ordered} can take the short path. */
+  GeneratedKeysWorkload(SimulatedEnvironment environment, boolean ordered) {
+    this.ordered = ordered;
     this.environment = environment;
     MemoryServer sql = environment.servers.first();
     Column key = new Column("id", ColumnType.Whole.signed(64), "", false, false, true);
@@ -55,8 +63,8 @@ final class GeneratedKeysWorkload implements Workload {
 
   @Override
   public String mappings() {
-    return "  lists: {between: [sql.lists, docs.lists], embed: {items: {table: items, order:"
-        + " place}}}\n";
+    return "  lists: {between: [sql.lists, docs.lists], embed: {items: {table: items%s}}}\n"
+        .formatted(ordered ? ", order: place" : "");
   }
 
   @Override
@@ -78,9 +86,9 @@ final class GeneratedKeysWorkload implements Workload {
           assertThat(
                   tables.of("items").values().stream()
                       .filter(item -> item.get("list_id").equals(row))
-                      .sorted(Comparator.comparing((Row item) -> item.key(List.of("place", "id"))))
+                      .sorted(ordered ? BY_PLACE : BY_ID)
                       .map(item -> item.only(Set.of("id", "text")::contains)))
-              .containsExactlyElementsOf(SimulatedShopSchema.elements(document, "items"));
+              .containsExactlyElementsOf(itemsInRowOrder(document));
         });
     assertThat(
             tables.of("items").values().stream()
@@ -90,6 +98,17 @@ final class GeneratedKeysWorkload implements Workload {
     assertThat(tables.of("items").values())
         .filteredOn(item -> item.get("text").equals(TestValues.text("same")))
         .hasSize(sames);
+  }
+
+  /** In an array without an order, {@code place} is an ordinary field. */
+  private List<Row> itemsInRowOrder(Row document) {
+    List<Row> items = SimulatedShopSchema.elements(document, "items");
+    return ordered
+        ? items
+        : items.stream()
+            .map(item -> item.only(name -> !name.equals("place")))
+            .sorted(BY_ID)
+            .toList();
   }
 
   private Value newText() {

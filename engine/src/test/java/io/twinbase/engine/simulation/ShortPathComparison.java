@@ -3,6 +3,7 @@ package io.twinbase.engine.simulation;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.twinbase.core.mapping.Mapping;
+import io.twinbase.core.mapping.TableNode;
 import io.twinbase.core.reconcile.RecordMerger;
 import io.twinbase.core.reconcile.RecordWritePlan;
 import io.twinbase.core.reconcile.WriteResult;
@@ -19,6 +20,9 @@ import java.util.stream.LongStream;
 public final class ShortPathComparison {
   /** The methods that return empty for a record that needs the general path. */
   static final List<String> SHORTCUTS = List.of("mergeRead", "finalizePlannedWrite", "planInsert");
+
+  /** The part of {@code planInsert} that only a row with a generated key reaches. */
+  static final String GENERATED_KEY_SHORTCUT = "generatesKey";
 
   private static final MutatingClassLoader.Interceptor GENERAL_PATH =
       call -> {
@@ -39,6 +43,10 @@ public final class ShortPathComparison {
             Class.forName("io.twinbase.records.table.UncontestedInsertPlanner"),
             "planInsert",
             Class.forName("io.twinbase.records.table.StoredRecordRows")),
+        new MutatingClassLoader.Target(
+            Class.forName("io.twinbase.records.table.UncontestedInsertPlanner"),
+            GENERATED_KEY_SHORTCUT,
+            TableNode.class),
         new MutatingClassLoader.Target(RecordWritePlan.class, "intern", RecordContent.class),
         new MutatingClassLoader.Target(RecordWritePlan.class, "finalizeWrite", WriteResult.class),
         new MutatingClassLoader.Target(RecordMerger.class, "merge", Mapping.class));
@@ -62,7 +70,8 @@ public final class ShortPathComparison {
       @Override
       public Object intercept(MutatingClassLoader.Call call) {
         Object result = call.proceed();
-        if (result instanceof Optional<?> shortcut && shortcut.isPresent()) {
+        if ((result instanceof Optional<?> shortcut && shortcut.isPresent())
+            || result.equals(true)) {
           taken.add(call.method());
         } else if (List.of("merge", "finalizeWrite").contains(call.method())) {
           MutatingClassLoader.interceptWith(GENERAL_PATH);

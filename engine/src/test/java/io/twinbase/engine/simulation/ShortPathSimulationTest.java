@@ -31,6 +31,8 @@ final class ShortPathSimulationTest {
       throw new AssertionError(failure.getCause().getMessage(), failure.getCause());
     }
 
-    assertThat(taken).containsExactlyInAnyOrderElementsOf(ShortPathComparison.SHORTCUTS);
+    assertThat(taken)
+        .containsAll(ShortPathComparison.SHORTCUTS)
+        .contains(ShortPathComparison.GENERATED_KEY_SHORTCUT);
   }
 }

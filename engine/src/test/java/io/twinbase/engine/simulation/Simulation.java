@@ -83,7 +83,7 @@ final class Simulation implements AutoCloseable {
     workloads.add(shop);
     client.ifPresent(workloads::add);
     if (plan.has(Feature.GENERATED_KEYS)) {
-      workloads.add(new GeneratedKeysWorkload(environment));
+      workloads.add(new GeneratedKeysWorkload(environment, /* ordered= */ plan.seed() % 2 == 0));
     }
     if (plan.has(Feature.JOURNAL)) {
       workloads.add(new JournalWorkload(environment));
