@@ -9,6 +9,7 @@ import io.twinbase.core.record.FieldPath;
 import io.twinbase.core.record.RecordContent;
 import io.twinbase.core.record.RowPath;
 import io.twinbase.core.value.Key;
+import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
 import io.twinbase.spi.DocumentStore;
 import io.twinbase.spi.TableStore;
@@ -57,6 +58,15 @@ final class OracleTest {
     server.publish();
   }
 
+  private void setLines(Key order, List<Row> lines) {
+    docs.change(
+        documents ->
+            documents
+                .of("orders")
+                .compute(
+                    order, (key, row) -> SimulatedShopSchema.withElements(row, "lines", lines)));
+  }
+
   private LedgerContents conflictOn(FieldPath field) {
     PerSide<Conflict.Version> versions =
         PerSide.from(side -> new Conflict.Version(RecordContent.ABSENT, Instant.EPOCH));
@@ -101,23 +111,9 @@ final class OracleTest {
           tables.of("lines").put(Key.of(1), TestValues.row("{'id': 1, 'order_id': 2}"));
           tables.of("parts").put(Key.of(7), TestValues.row("{'id': 7, 'line_id': 1}"));
         });
-    docs.change(
-        documents ->
-            documents
-                .of("orders")
-                .compute(
-                    ORDER,
-                    (key, row) ->
-                        SimulatedShopSchema.withElements(
-                            row, "lines", List.of(TestValues.row("{'id': 1}")))));
+    setLines(ORDER, List.of(TestValues.row("{'id': 1}")));
     FalseConflictOracle oracle = watch();
-    docs.change(
-        documents ->
-            documents
-                .of("orders")
-                .compute(
-                    ORDER,
-                    (key, row) -> SimulatedShopSchema.withElements(row, "lines", List.of())));
+    setLines(ORDER, List.of());
     FieldPath line = FieldPath.existenceOf(RowPath.ROOT.child("lines", Key.of(1)));
     assertThatThrownBy(() -> oracle.check(conflictOn(line)))
         .hasMessageContaining("false conflicts");
@@ -144,17 +140,7 @@ final class OracleTest {
                   .put(
                       Key.of(order),
                       TestValues.row("{'id': %d, 'order_id': %<d}".formatted(order))));
-      docs.change(
-          documents ->
-              documents
-                  .of("orders")
-                  .compute(
-                      Key.of(order),
-                      (key, row) ->
-                          SimulatedShopSchema.withElements(
-                              row,
-                              "lines",
-                              List.of(TestValues.row("{'id': %d}".formatted(3 - order))))));
+      setLines(Key.of(order), List.of(TestValues.row("{'id': %d}".formatted(3 - order))));
     }
     oracle.check(parked(1));
     assertThatThrownBy(() -> oracle.check(parked(1, 2))).hasMessageContaining("needlessly parked");

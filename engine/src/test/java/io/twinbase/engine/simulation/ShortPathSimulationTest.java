@@ -7,6 +7,7 @@ import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -32,7 +33,10 @@ final class ShortPathSimulationTest {
     }
 
     assertThat(taken)
-        .containsAll(ShortPathComparison.SHORTCUTS)
-        .contains(ShortPathComparison.GENERATED_KEY_SHORTCUT);
+        .containsExactlyInAnyOrderElementsOf(
+            Stream.concat(
+                    ShortPathComparison.SHORTCUTS.stream(),
+                    Stream.of(ShortPathComparison.GENERATED_KEY_SHORTCUT))
+                .toList());
   }
 }
