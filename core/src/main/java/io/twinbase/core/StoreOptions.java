@@ -2,6 +2,7 @@ package io.twinbase.core;
 
 import java.time.Duration;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,6 +48,14 @@ public record StoreOptions(
 
   /** How a store's changes are found. */
   public sealed interface Capture {
+    /**
+     * Returns why the changes that are found this way cannot be tied to a snapshot of the store, if
+     * they cannot, in words that complete "because".
+     */
+    default Optional<String> whyNoSnapshots() {
+      return Optional.empty();
+    }
+
     /** Uses the store's native change capture, such as its WAL or binlog. */
     record Log() implements Capture {}
 
@@ -60,6 +69,11 @@ public record StoreOptions(
      */
     record Topics(String brokers, String pattern, Map<String, String> client) implements Capture {
       @Override
+      public Optional<String> whyNoSnapshots() {
+        return Optional.of("its changes come from topics, which may be behind any snapshot");
+      }
+
+      @Override
       public String toString() {
         return pattern;
       }
@@ -71,6 +85,11 @@ public record StoreOptions(
      * @param overlap how long after its timestamp a change may still become visible
      * @param scanEvery the minimum time between two key-only scans for deletes
      */
-    record Poll(String column, Duration overlap, Duration scanEvery) implements Capture {}
+    record Poll(String column, Duration overlap, Duration scanEvery) implements Capture {
+      @Override
+      public Optional<String> whyNoSnapshots() {
+        return Optional.of("it is polled, and polling does not see every change of a transaction");
+      }
+    }
   }
 }

@@ -1,6 +1,7 @@
 package io.twinbase.spi;
 
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
@@ -23,6 +24,27 @@ public interface ChangeFeed extends AutoCloseable {
    * passed to the sink.
    */
   BooleanSupplier barrier();
+
+  /**
+   * Like {@link #barrier}, for the changes that the store's {@linkplain SnapshotCapableStore held
+   * snapshot} sees. The engine calls this method once for each snapshot, before it reads any
+   * record, so the method should be quick. The condition need not wait for {@link
+   * #unreportedChanges}.
+   */
+  default BooleanSupplier snapshotBarrier() {
+    return barrier();
+  }
+
+  /**
+   * Returns the changes that the store's held snapshot sees, and that have not yet been passed to
+   * the sink. A feed whose log is a table can read them in the snapshot, instead of making the
+   * engine wait. It still passes them to the sink later.
+   *
+   * @param limit the number of changes beyond which the engine has no use for the result
+   */
+  default List<FeedEvent> unreportedChanges(int limit) {
+    return List.of();
+  }
 
   /**
    * Commits a write beside the receipt that leaves the store's data as it was. The feed must pass

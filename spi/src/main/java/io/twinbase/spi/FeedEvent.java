@@ -23,6 +23,9 @@ public sealed interface FeedEvent {
    *     if any may have changed
    * @param reinserted for a delete, whether the same transaction inserted the key again; see {@link
    *     ReinsertDetector}
+   * @param transaction names the transaction that made the change, or is null if the feed cannot
+   *     tell. A feed that knows only where some transactions end gives one name to all the changes
+   *     between two such ends
    */
   record Change(
       String dataset,
@@ -30,14 +33,21 @@ public sealed interface FeedEvent {
       Kind kind,
       Instant at,
       @Nullable List<String> columns,
-      boolean reinserted)
+      boolean reinserted,
+      @Nullable String transaction)
       implements FeedEvent {
     public Change(String dataset, Key key, Kind kind, Instant at) {
-      this(dataset, key, kind, at, null, false);
+      this(dataset, key, kind, at, null);
+    }
+
+    public Change(String dataset, Key key, Kind kind, Instant at, @Nullable String transaction) {
+      this(dataset, key, kind, at, null, false, transaction);
     }
 
     public Change withColumns(@Nullable List<String> changed) {
-      return changed == null ? this : new Change(dataset, key, kind, at, changed, reinserted);
+      return changed == null
+          ? this
+          : new Change(dataset, key, kind, at, changed, reinserted, transaction);
     }
   }
 

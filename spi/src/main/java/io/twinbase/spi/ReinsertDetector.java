@@ -37,6 +37,12 @@ public final class ReinsertDetector {
 
   private static FeedEvent reinserted(FeedEvent.Change delete) {
     return new FeedEvent.Change(
-        delete.dataset(), delete.key(), delete.kind(), delete.at(), null, true);
+        delete.dataset(),
+        delete.key(),
+        delete.kind(),
+        delete.at(),
+        null,
+        true,
+        delete.transaction());
   }
 }

@@ -1,6 +1,9 @@
 package io.twinbase.spi;
 
+import io.twinbase.core.value.Key;
 import io.twinbase.core.value.ValueMismatchException;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Thrown when a store rejects an operation. Nothing of the transaction has committed. */
 public final class StoreRefusedException extends RuntimeException {
@@ -17,6 +20,10 @@ public final class StoreRefusedException extends RuntimeException {
   private final Kind kind;
   private final String reason;
   private final boolean withheld;
+  private final transient @Nullable Culprit culprit;
+
+  /** The row or document for which a store has refused a whole transaction. */
+  public record Culprit(String dataset, Key key) {}
 
   public StoreRefusedException(Kind kind, String reason) {
     this(kind, reason, false);
@@ -27,7 +34,13 @@ public final class StoreRefusedException extends RuntimeException {
    * the server's message.
    */
   public StoreRefusedException(Kind kind, String reason, boolean withheld) {
+    this(kind, reason, withheld, null);
+  }
+
+  private StoreRefusedException(
+      Kind kind, String reason, boolean withheld, @Nullable Culprit culprit) {
     super(reason, null, false, false);
+    this.culprit = culprit;
     this.withheld = withheld;
     this.kind = kind;
     this.reason = reason;
@@ -35,6 +48,15 @@ public final class StoreRefusedException extends RuntimeException {
 
   public StoreRefusedException(ValueMismatchException mismatch) {
     this(Kind.MISFIT, mismatch.reason());
+  }
+
+  public StoreRefusedException causedBy(Culprit found) {
+    return new StoreRefusedException(kind, reason, withheld, found);
+  }
+
+  /** Empty if the store has not said which write it refused. */
+  public Optional<Culprit> culprit() {
+    return Optional.ofNullable(culprit);
   }
 
   public Kind kind() {

@@ -141,6 +141,13 @@ public non-sealed interface TableStore extends Store, TableCatalog {
     }
 
     /**
+     * Queues for the lock of one row, which a row that is never free can be given in no other way.
+     * This must come first in the transaction, so that the wait cannot be part of a deadlock. A
+     * store may also do nothing.
+     */
+    default void awaitLock(Table table, Key key) {}
+
+    /**
      * Runs writes under a savepoint. If the store refuses their values, only these writes are
      * undone and the refusal is returned.
      *

@@ -17,6 +17,7 @@ import io.twinbase.spi.ChangeFeed;
 import io.twinbase.spi.KeyScan;
 import io.twinbase.spi.PollingColumnReader;
 import io.twinbase.spi.PollingFeed;
+import io.twinbase.spi.SnapshotCapableStore;
 import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.StoreSettings;
 import io.twinbase.spi.SyncedDatasets;
@@ -35,7 +36,7 @@ import org.jspecify.annotations.Nullable;
  * The base class of SQL stores, which implements row access, transactions and receipts. Each
  * subclass adds its catalog and its own change data capture.
  */
-public abstract class JdbcStore implements TableStore {
+public abstract class JdbcStore implements TableStore, SnapshotCapableStore {
   /** The prefix of the name of every object that Twinbase creates in a store. */
   public static final String PREFIX = "_twinbase_";
 
@@ -52,6 +53,7 @@ public abstract class JdbcStore implements TableStore {
   private final SqlReceiptRow receipt;
   private final TimeZoneSettingApplier timeZone;
   private @Nullable SqlConnection sql;
+  private @Nullable JdbcTransaction heldSnapshot;
 
   protected JdbcStore(StoreSettings settings, SqlStoreDialect dialect) {
     this.settings = settings;
@@ -346,14 +348,41 @@ public abstract class JdbcStore implements TableStore {
 
   @Override
   public final Snapshot snapshot(List<String> tables) {
+    return heldSnapshot == null
+        ? reading(dialect.beginSnapshot(tables))
+        : new BorrowedSnapshot(heldSnapshot);
+  }
+
+  private JdbcTransaction reading(List<String> begin) {
     return new JdbcTransaction(
-        sql(),
-        dialect,
-        receipt,
-        hooks(),
-        timeZone,
-        dialect.beginSnapshot(tables),
-        dialect.afterSnapshot());
+        sql(), dialect, receipt, hooks(), timeZone, begin, dialect.afterSnapshot());
+  }
+
+  @Override
+  public Optional<String> whyNoSnapshots() {
+    return settings.options().capture().whyNoSnapshots();
+  }
+
+  @Override
+  public final HeldSnapshot holdSnapshot(List<Dataset> datasets) {
+    List<String> tables = datasets.stream().map(Dataset::name).toList();
+    JdbcTransaction snapshot = reading(dialect.beginHeldSnapshot(tables));
+    try {
+      fixSnapshot(tables.get(0));
+    } catch (RuntimeException e) {
+      snapshot.close();
+      throw e;
+    }
+    heldSnapshot = snapshot;
+    return () -> {
+      heldSnapshot = null;
+      snapshot.close();
+    };
+  }
+
+  /** Makes the server take a transaction's snapshot now. Most servers wait for its first read. */
+  protected void fixSnapshot(String table) {
+    sql().number(dialect.first(1, "SELECT 1 FROM " + dialect.table(table)));
   }
 
   @Override

@@ -105,6 +105,12 @@ final class JdbcTransaction implements TableStore.Snapshot, TableStore.Writes {
   }
 
   @Override
+  public void awaitLock(Table table, Key key) {
+    isAtSavepoint = false;
+    rowReader.awaitLock(table, key);
+  }
+
+  @Override
   public Set<Key> lockedByOthers(Table table, Collection<Key> keys) {
     isAtSavepoint = false;
     return rowReader.lockedByOthers(table, keys);

@@ -96,6 +96,17 @@ public final class SqlRowReader {
     return skipped;
   }
 
+  void awaitLock(Table table, Key key) {
+    dialect
+        .awaitingLocks(table.hasPrimaryKey())
+        .ifPresent(
+            waiting ->
+                select(
+                    table.withOnlyColumns(List.of()),
+                    among(table, table.key(), List.of(key)),
+                    waiting));
+  }
+
   private List<Row> select(
       Table table, List<ParameterizedSql> conditions, BinaryOperator<String> statement) {
     String selectFrom = selectFrom(table, table.columns());

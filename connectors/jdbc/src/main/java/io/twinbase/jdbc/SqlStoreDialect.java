@@ -192,6 +192,11 @@ public interface SqlStoreDialect {
   /** The statements that begin a consistent read. */
   List<String> beginSnapshot(List<String> tables);
 
+  /** Like {@link #beginSnapshot}, for a snapshot that is to be taken before its first read. */
+  default List<String> beginHeldSnapshot(List<String> tables) {
+    return beginSnapshot(tables);
+  }
+
   default List<String> afterSnapshot() {
     return List.of();
   }
@@ -215,6 +220,14 @@ public interface SqlStoreDialect {
 
   /** Like {@link #selectForUpdate}, with {@code SKIP LOCKED}. Empty if the server lacks that. */
   default Optional<BinaryOperator<String>> skippingLocked(SqlConnection sql, boolean byKey) {
+    return Optional.empty();
+  }
+
+  /**
+   * Like {@link #selectForUpdate}, but waits for the locks. Empty unless the session limits that
+   * wait to about a second.
+   */
+  default Optional<BinaryOperator<String>> awaitingLocks(boolean byKey) {
     return Optional.empty();
   }
 

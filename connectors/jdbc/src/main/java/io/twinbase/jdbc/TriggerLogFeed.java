@@ -66,6 +66,12 @@ final class TriggerLogFeed implements ChangeFeed {
   private long round;
 
   /**
+   * Names the changes that are being read. The log does not record transactions, but a round that
+   * reads the whole log ends with a whole transaction.
+   */
+  private String transaction = "round 0";
+
+  /**
    * Creates a feed that owns and closes the connection of {@code log}. The connection {@code
    * engine} serves calls from the engine's thread.
    */
@@ -167,7 +173,11 @@ final class TriggerLogFeed implements ChangeFeed {
             pending.forEach(sink);
             pending.clear();
           }
-          return listed.size() < limit;
+          boolean isWholeLog = listed.size() < limit;
+          if (isWholeLog && !fresh.isEmpty()) {
+            transaction = "round " + round;
+          }
+          return isWholeLog;
         });
   }
 
@@ -221,7 +231,7 @@ final class TriggerLogFeed implements ChangeFeed {
         ? Optional.empty()
         : Optional.of(
             new FeedEvent.Change(
-                table, new Key(parts), what, Instant.ofEpochMilli(row.getLong(3))));
+                table, new Key(parts), what, Instant.ofEpochMilli(row.getLong(3)), transaction));
   }
 
   @Override

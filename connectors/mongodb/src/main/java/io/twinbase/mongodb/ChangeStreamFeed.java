@@ -20,13 +20,14 @@ import java.util.ArrayDeque;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import java.util.function.LongSupplier;
 import java.util.stream.Stream;
 import org.bson.BSONException;
 import org.bson.BsonDocument;
@@ -55,7 +56,7 @@ final class ChangeStreamFeed implements ChangeFeed {
   private final MongoErrorTranslator errorTranslator;
   private final Map<String, Dataset> datasets = new LinkedHashMap<>();
   private final Set<String> watchedNames;
-  private final LongSupplier head;
+  private final MongoSnapshotTimes times;
   private final Set<String> imaged;
   private final Bson wanted;
   private final Function<@Nullable BsonDocument, FeedEvent.Author> authors;
@@ -63,13 +64,15 @@ final class ChangeStreamFeed implements ChangeFeed {
   private final Queue<FeedEvent> pending = new ArrayDeque<>();
   private volatile MongoChangeStreamCursor<ChangeStreamDocument<BsonDocument>> cursor;
   private String position = "";
+  private boolean isPositionDue;
+  private @Nullable BsonTimestamp lastEventTime;
+  private final ChangeStreamBatchMeter batch = new ChangeStreamBatchMeter();
   private volatile long passed;
   private volatile boolean closed;
 
   /**
-   * Creates the feed. {@code head} gives the cluster time of the server's last write. The server
-   * sends only the events that match {@code wanted}. {@code authors} maps the session of an event's
-   * transaction to its author.
+   * Creates the feed. The server sends only the events that match {@code wanted}. {@code authors}
+   * maps the session of an event's transaction to its author.
    */
   ChangeStreamFeed(
       MongoDatabase database,
@@ -77,7 +80,7 @@ final class ChangeStreamFeed implements ChangeFeed {
       List<Dataset> watched,
       Set<String> imaged,
       @Nullable String position,
-      LongSupplier head,
+      MongoSnapshotTimes times,
       Bson wanted,
       Function<@Nullable BsonDocument, FeedEvent.Author> authors,
       FeedSelfTestDocument heartbeat) {
@@ -86,7 +89,7 @@ final class ChangeStreamFeed implements ChangeFeed {
     this.authors = authors;
     this.database = database;
     this.errorTranslator = errorTranslator;
-    this.head = head;
+    this.times = times;
     this.imaged = imaged;
     watched.forEach(dataset -> datasets.put(dataset.name(), dataset));
     watchedNames = Set.copyOf(datasets.keySet());
@@ -119,7 +122,7 @@ final class ChangeStreamFeed implements ChangeFeed {
         database
             .watch(pipeline, BsonDocument.class)
             .maxAwaitTime(AWAIT.toMillis(), TimeUnit.MILLISECONDS)
-            .batchSize(2000);
+            .batchSize(ChangeStreamBatchMeter.MAX_EVENTS);
     stream.fullDocument(imaged.isEmpty() ? FullDocument.DEFAULT : FullDocument.WHEN_AVAILABLE);
     if (after == null) {
       return stream.cursor();
@@ -179,6 +182,7 @@ final class ChangeStreamFeed implements ChangeFeed {
     while (!pending.isEmpty()) {
       sink.accept(pending.remove());
     }
+    BsonDocument tokenBefore = cursor.getResumeToken();
     ChangeStreamDocument<BsonDocument> change;
     try {
       change = cursor.tryNext();
@@ -189,27 +193,48 @@ final class ChangeStreamFeed implements ChangeFeed {
       return;
     }
     if (change != null) {
-      decode(change).stream().flatMap(event -> heartbeat.recognise(event).stream()).forEach(sink);
+      if (isPositionDue
+          && tokenBefore != null
+          && !Objects.equals(change.getClusterTime(), lastEventTime)) {
+        announce(tokenBefore.getString("_data").getValue(), sink);
+      }
+      lastEventTime = change.getClusterTime();
+      Optional.ofNullable(lastEventTime).ifPresent(times::noteEvent);
+      List<FeedEvent> events = decode(change);
+      batch.add(events);
+      events.stream().flatMap(event -> heartbeat.recognise(event).stream()).forEach(sink);
     }
     BsonDocument token = cursor.getResumeToken();
     if (token != null && cursor.available() == 0) {
-      advance(token.getString("_data").getValue(), change == null, sink);
+      advance(token.getString("_data").getValue(), batch.finish(), sink);
     }
     if (change != null && "invalidate".equals(change.getOperationTypeString())) {
+      announce(change.getResumeToken().getString("_data").getValue(), sink);
       cursor.close();
       cursor = open(position);
     }
   }
 
-  private void advance(String token, boolean idle, Consumer<FeedEvent> sink) {
+  private void announce(String token, Consumer<FeedEvent> sink) {
+    isPositionDue = false;
     if (!token.equals(position)) {
       position = token;
       sink.accept(new FeedEvent.Position(token));
     }
+  }
+
+  /**
+   * A full batch may end within a transaction, so its position waits for that transaction's end.
+   */
+  private void advance(String token, boolean isAtEnd, Consumer<FeedEvent> sink) {
+    isPositionDue = true;
+    if (isAtEnd) {
+      announce(token, sink);
+    }
     // A token is a type byte followed by its cluster time. A transaction's events share one time,
-    // so that time counts as passed only once the stream is idle.
+    // so that time counts as passed only once the server has run out of events.
     long time = Long.parseUnsignedLong(token.substring(2, 18), 16);
-    passed = idle ? time : time - 1;
+    passed = isAtEnd ? time : time - 1;
   }
 
   /**
@@ -244,7 +269,12 @@ final class ChangeStreamFeed implements ChangeFeed {
               ? FeedEvent.Kind.DELETED
               : FeedEvent.Kind.TOUCHED;
       FeedEvent.Change announced =
-          new FeedEvent.Change(dataset.name(), MongoDocumentReader.keyOf(dataset, id), kind, at)
+          new FeedEvent.Change(
+                  dataset.name(),
+                  MongoDocumentReader.keyOf(dataset, id),
+                  kind,
+                  at,
+                  clusterTime(change))
               .withColumns(ChangedFieldPaths.of(change));
       return imaged.contains(dataset.name())
           ? List.of(announced, imageOf(announced, change))
@@ -269,18 +299,31 @@ final class ChangeStreamFeed implements ChangeFeed {
           "the server has no post-image of an updated document, or the post-image is larger than 15"
               + " MiB");
     }
-    BsonTimestamp time = requireNonNull(change.getClusterTime());
     return new FeedEvent.Image(
         announced,
         "insert".equals(change.getOperationTypeString()),
         after == null ? null : BsonValueCodec.struct(after),
-        time.getTime() + "," + time.getInc(),
+        clusterTime(change),
         authors.apply(change.getLsid()));
+  }
+
+  /** All events of a transaction have the cluster time of its commit, which therefore names it. */
+  private static String clusterTime(ChangeStreamDocument<BsonDocument> change) {
+    BsonTimestamp time = requireNonNull(change.getClusterTime());
+    return time.getTime() + "," + time.getInc();
   }
 
   @Override
   public BooleanSupplier barrier() {
-    long time = head.getAsLong();
+    return barrierAt(times.head());
+  }
+
+  @Override
+  public BooleanSupplier snapshotBarrier() {
+    return barrierAt(times.ofSnapshot());
+  }
+
+  private BooleanSupplier barrierAt(long time) {
     return () -> Long.compareUnsigned(passed, time) >= 0;
   }
 

@@ -33,6 +33,18 @@ final class MongoDocumentReader {
     return BsonValueCodec.write(HighPrecisionBsonKeyCodec.encode(dataset.idOf(key)));
   }
 
+  static List<BsonValue> idsOf(Dataset dataset, Collection<Key> keys) {
+    List<BsonValue> ids = new ArrayList<>();
+    for (Key key : keys) {
+      try {
+        ids.add(idOf(dataset, key));
+      } catch (ValueMismatchException noSuchId) {
+        // No document can have this ID, so the key reads as absent.
+      }
+    }
+    return ids;
+  }
+
   static Key keyOf(Dataset dataset, BsonDocument document) {
     Value id = BsonValueCodec.read(requireNonNull(document.get(DocumentStore.ID)));
     return dataset.keyOf(
@@ -60,14 +72,7 @@ final class MongoDocumentReader {
       Collection<Key> keys,
       Function<Bson, FindIterable<RawBsonDocument>> find,
       BiConsumer<Key, RawBsonDocument> asStored) {
-    List<BsonValue> ids = new ArrayList<>();
-    for (Key key : keys) {
-      try {
-        ids.add(idOf(dataset, key));
-      } catch (ValueMismatchException noSuchId) {
-        // No document can have this ID, so the key reads as absent.
-      }
-    }
+    List<BsonValue> ids = idsOf(dataset, keys);
     Map<Key, DocumentStore.ReadResult> readResult = new LinkedHashMap<>();
     ReadSizeLimiter limiter = new ReadSizeLimiter(keys.size());
     try (MongoCursor<RawBsonDocument> cursor =

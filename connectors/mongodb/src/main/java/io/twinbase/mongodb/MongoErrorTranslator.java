@@ -22,6 +22,8 @@ record MongoErrorTranslator(StoreSettings settings) {
   private static final int TOO_LARGE_FOR_CACHE = 388;
   private static final int DUPLICATE_KEY = 11000;
   private static final int FAILED_VALIDATION = 121;
+  private static final int SNAPSHOT_TOO_OLD = 239;
+  private static final int SNAPSHOT_UNAVAILABLE = 246;
 
   <T> T call(Supplier<T> action) {
     try {
@@ -29,6 +31,28 @@ record MongoErrorTranslator(StoreSettings settings) {
     } catch (MongoException e) {
       throw problem(e);
     }
+  }
+
+  /** Runs a read in a snapshot, which a collection cannot serve if it was altered since. */
+  <T> T inSnapshot(Supplier<T> action) {
+    try {
+      return action.get();
+    } catch (MongoException e) {
+      if (e.getCode() == SNAPSHOT_TOO_OLD || e.getCode() == SNAPSHOT_UNAVAILABLE) {
+        throw new StoreRefusedException(
+            StoreRefusedException.Kind.BUSY, "the server cannot read it from the snapshot");
+      }
+      throw problem(e);
+    }
+  }
+
+  /** Returns the refusal of one write of a bulk. */
+  StoreRefusedException refusal(WriteError error) {
+    return new StoreRefusedException(
+        error.getCode() == DUPLICATE_KEY
+            ? StoreRefusedException.Kind.BLOCKED
+            : StoreRefusedException.Kind.MISFIT,
+        displayMessage(error));
   }
 
   /**
@@ -40,10 +64,7 @@ record MongoErrorTranslator(StoreSettings settings) {
       return action.get();
     } catch (MongoException e) {
       if (e instanceof MongoBulkWriteException bulk && !bulk.getWriteErrors().isEmpty()) {
-        boolean duplicate = bulk.getWriteErrors().get(0).getCode() == DUPLICATE_KEY;
-        throw new StoreRefusedException(
-            duplicate ? StoreRefusedException.Kind.BLOCKED : StoreRefusedException.Kind.MISFIT,
-            displayMessage(bulk.getWriteErrors().get(0)));
+        throw refusal(bulk.getWriteErrors().get(0));
       }
       if (List.of(WRITE_CONFLICT, LOCK_TIMEOUT, TOO_LARGE_FOR_CACHE).contains(e.getCode())) {
         throw new StoreRefusedException(

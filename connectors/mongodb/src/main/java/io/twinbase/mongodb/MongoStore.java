@@ -3,6 +3,8 @@ package io.twinbase.mongodb;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import com.mongodb.ClientSessionOptions;
+import com.mongodb.client.ClientSession;
 import com.mongodb.client.FindIterable;
 import com.mongodb.client.MongoClient;
 import com.mongodb.client.MongoCollection;
@@ -28,28 +30,37 @@ import io.twinbase.spi.GatewayCapableDocumentStore;
 import io.twinbase.spi.GatewayDocumentQuery;
 import io.twinbase.spi.Json;
 import io.twinbase.spi.KeyScan;
+import io.twinbase.spi.MultiCollectionStore;
 import io.twinbase.spi.PollingFeed;
+import io.twinbase.spi.SnapshotCapableStore;
 import io.twinbase.spi.StoreSettings;
 import io.twinbase.spi.SyncedDatasets;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
 import org.bson.BsonInt32;
+import org.bson.BsonTimestamp;
 import org.bson.RawBsonDocument;
 import org.bson.conversions.Bson;
 import org.jspecify.annotations.Nullable;
 
 /** A store in one database of a MongoDB replica set. */
 final class MongoStore
-    implements DocumentStore, AfterImageCapableStore, GatewayCapableDocumentStore {
+    implements DocumentStore,
+        AfterImageCapableStore,
+        GatewayCapableDocumentStore,
+        SnapshotCapableStore,
+        MultiCollectionStore {
   private static final BsonDocument BY_ID = new BsonDocument(ID, new BsonInt32(1));
 
   private final StoreSettings settings;
@@ -57,6 +68,15 @@ final class MongoStore
   private final MongoDatabase database;
   private final MongoErrorTranslator errorTranslator;
   private @Nullable MongoBatchCommitSession receiptSession;
+  private final MongoSnapshotTimes times =
+      new MongoSnapshotTimes(
+          () ->
+              hello().getDocument("lastWrite").getDocument("opTime").getTimestamp("ts").getValue());
+  private @Nullable ClientSession heldSnapshot;
+
+  /** The collections whose validators refuse the field by which documents are locked. */
+  private final Set<String> unlockable = new HashSet<>();
+
   private boolean muted;
   private Set<String> imaged = Set.of();
 
@@ -142,7 +162,7 @@ final class MongoStore
         datasets,
         imaged,
         position,
-        () -> hello().getDocument("lastWrite").getDocument("opTime").getTimestamp("ts").getValue(),
+        times,
         muted ? excludeOwnWrites() : Filters.empty(),
         imaged.isEmpty()
             ? session -> FeedEvent.Author.UNKNOWN
@@ -221,25 +241,28 @@ final class MongoStore
   @Override
   public KeyScan scan(Dataset dataset, @Nullable Key start) {
     return KeyScan.paged(
-        start,
-        (after, limit) -> {
-          FindIterable<BsonDocument> find =
-              collection(dataset)
-                  .find()
-                  .projection(BY_ID)
-                  .hint(BY_ID)
-                  .limit(limit + 1)
-                  .batchSize(limit + 1);
-          if (after != null) {
-            find.min(new BsonDocument(ID, MongoDocumentReader.idOf(dataset, after)));
-          }
-          List<Key> keys =
-              errorTranslator.call(
-                  () ->
-                      find.map(document -> MongoDocumentReader.keyOf(dataset, document))
-                          .into(new ArrayList<>()));
-          return keys.stream().filter(key -> !key.equals(after)).limit(limit).toList();
-        });
+        start, (after, limit) -> read(session -> keysAfter(session, dataset, after, limit)));
+  }
+
+  private List<Key> keysAfter(
+      ClientSession session, Dataset dataset, @Nullable Key after, int limit) {
+    FindIterable<BsonDocument> find =
+        collection(dataset)
+            .find(session)
+            .projection(BY_ID)
+            .hint(BY_ID)
+            .limit(limit + 1)
+            .batchSize(limit + 1);
+    if (after != null) {
+      find.min(new BsonDocument(ID, MongoDocumentReader.idOf(dataset, after)));
+    }
+    return find
+        .map(document -> MongoDocumentReader.keyOf(dataset, document))
+        .into(new ArrayList<>())
+        .stream()
+        .filter(key -> !key.equals(after))
+        .limit(limit)
+        .toList();
   }
 
   @Override
@@ -249,19 +272,69 @@ final class MongoStore
 
   @Override
   public Map<Key, ReadResult> read(Dataset dataset, Collection<Key> keys) {
-    return errorTranslator.call(
-        () ->
+    return read(
+        session ->
             MongoDocumentReader.read(
-                dataset, keys, filter -> collection(dataset).find(filter, RawBsonDocument.class)));
+                dataset,
+                keys,
+                filter -> collection(dataset).find(session, filter, RawBsonDocument.class)));
+  }
+
+  /** Reads in the held snapshot, or else reads the newest data and notes its time. */
+  private <T> T read(Function<ClientSession, T> reading) {
+    ClientSession snapshot = heldSnapshot;
+    if (snapshot != null) {
+      return errorTranslator.inSnapshot(() -> reading.apply(snapshot));
+    }
+    return errorTranslator.call(
+        () -> {
+          try (ClientSession session = client.startSession()) {
+            T result = reading.apply(session);
+            times.noteOperation(session);
+            return result;
+          }
+        });
+  }
+
+  @Override
+  public Optional<String> whyNoSnapshots() {
+    return settings.options().capture().whyNoSnapshots();
+  }
+
+  // https://www.mongodb.com/docs/manual/reference/read-concern-snapshot/
+  @Override
+  public HeldSnapshot holdSnapshot(List<Dataset> datasets) {
+    BsonTimestamp time = times.beginSnapshot();
+    ClientSession session =
+        client.startSession(ClientSessionOptions.builder().snapshot(true).build());
+    session.setSnapshotTimestamp(time);
+    heldSnapshot = session;
+    return () -> {
+      heldSnapshot = null;
+      session.close();
+    };
   }
 
   @Override
   public Writes begin(Dataset dataset) {
-    return new MongoWriteTransaction(
+    return new MongoCollectionWrites(
         dataset,
         collection(dataset),
-        requireNonNull(receiptSession, "the fence comes first"),
-        errorTranslator);
+        new MongoWriteTransaction(
+            requireNonNull(receiptSession, "the fence comes first"), errorTranslator, times),
+        /* ownsTransaction= */ true);
+  }
+
+  @Override
+  public void lock(Writes transaction, Collection<Key> keys) {
+    if (!unlockable.contains(((MongoCollectionWrites) transaction).dataset.name())) {
+      ((MongoCollectionWrites) transaction).lock(keys, unlockable::add);
+    }
+  }
+
+  @Override
+  public Writes join(Writes transaction, Dataset dataset) {
+    return ((MongoCollectionWrites) transaction).join(dataset, collection(dataset));
   }
 
   @Override
@@ -314,14 +387,14 @@ final class MongoStore
 
   @Override
   public Set<Key> existing(Dataset dataset, Collection<Key> keys) {
-    return errorTranslator
-        .call(
-            () ->
-                MongoDocumentReader.read(
-                    dataset,
-                    keys,
-                    filter ->
-                        collection(dataset).find(filter, RawBsonDocument.class).projection(BY_ID)))
+    return read(session ->
+            MongoDocumentReader.read(
+                dataset,
+                keys,
+                filter ->
+                    collection(dataset)
+                        .find(session, filter, RawBsonDocument.class)
+                        .projection(BY_ID)))
         .keySet();
   }
 

@@ -41,6 +41,7 @@ final class BinlogFeed implements ChangeFeed {
   private final SqlConnection engine;
   private final SqlConnection own;
   private final String serverId;
+  private final String statusQuery;
   private final boolean mariaDb;
   private final BinlogToFeedEventConverter reader;
   private final FeedSelfTestRow heartbeat;
@@ -75,11 +76,15 @@ final class BinlogFeed implements ChangeFeed {
     serverId = engine.strings("SELECT @@server_id").get(0);
     MysqlServerVersion version = MysqlServerVersion.of(engine);
     mariaDb = version.isMariaDb();
+    statusQuery = BinlogPosition.statusQuery(engine);
     Optional<BinlogPosition> saved =
         Optional.ofNullable(position).flatMap(token -> stillInLog(connectionFactory, token));
     BinlogPosition start =
         saved.orElseGet(
-            () -> mariaDb ? BinlogPosition.visibleInMariaDb(engine) : BinlogPosition.head(engine));
+            () ->
+                mariaDb
+                    ? BinlogPosition.visibleInMariaDb(engine)
+                    : BinlogPosition.head(engine, statusQuery));
     if (position != null && saved.isEmpty()) {
       opening.add(
           new FeedEvent.HistoryLost(
@@ -167,7 +172,7 @@ final class BinlogFeed implements ChangeFeed {
 
   @Override
   public BooleanSupplier barrier() {
-    BinlogPosition head = BinlogPosition.head(engine);
+    BinlogPosition head = BinlogPosition.head(engine, statusQuery);
     return () -> {
       BinlogPosition now = reached;
       return now != null && now.compareTo(head) >= 0;

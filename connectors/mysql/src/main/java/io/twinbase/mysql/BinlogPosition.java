@@ -6,8 +6,8 @@ import java.util.List;
 /** A position in one server's binlog. */
 record BinlogPosition(String file, long offset) implements Comparable<BinlogPosition> {
   /** Returns the end of the binlog, whose last transactions may not be visible to readers yet. */
-  static BinlogPosition head(SqlConnection sql) {
-    return sql.query(statusQuery(sql), row -> new BinlogPosition(row.getString(1), row.getLong(2)))
+  static BinlogPosition head(SqlConnection sql, String statusQuery) {
+    return sql.query(statusQuery, row -> new BinlogPosition(row.getString(1), row.getLong(2)))
         .get(0);
   }
 

@@ -22,6 +22,7 @@ final class BinlogRowToChangeConverter {
   private final BinlogRowKeyExtractor layout;
   private final @Nullable BinlogJournalImageBuilder imageBuilder;
   private final Instant committedAt;
+  private final @Nullable String transaction;
   private final BinlogPosition end;
   private final List<FeedEvent> events = new ArrayList<>();
 
@@ -30,7 +31,9 @@ final class BinlogRowToChangeConverter {
       BinlogRowKeyExtractor layout,
       @Nullable BinlogJournalImageBuilder imageBuilder,
       Instant committedAt,
+      @Nullable String transaction,
       BinlogPosition end) {
+    this.transaction = transaction;
     this.table = table;
     this.layout = layout;
     this.imageBuilder = imageBuilder;
@@ -86,7 +89,7 @@ final class BinlogRowToChangeConverter {
       return;
     }
     FeedEvent.Change change =
-        new FeedEvent.Change(table, key.get(), kind, committedAt).withColumns(changed);
+        new FeedEvent.Change(table, key.get(), kind, committedAt, transaction).withColumns(changed);
     events.add(change);
     if (imageBuilder != null) {
       events.add(imageBuilder.image(change, isNew, row, included, end.file() + ":" + end.offset()));

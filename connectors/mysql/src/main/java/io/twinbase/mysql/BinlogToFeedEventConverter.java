@@ -58,6 +58,7 @@ final class BinlogToFeedEventConverter {
   private final Map<Long, BinlogJournalImageBuilder> imageBuilders = new HashMap<>();
   private Instant committedAt = Instant.EPOCH;
   private @Nullable String gtid;
+  private @Nullable String transaction;
   private boolean prepared;
   private FeedEvent.Author author;
 
@@ -112,7 +113,7 @@ final class BinlogToFeedEventConverter {
     Consumer<List<FeedEvent>> hold = events -> held.add(events, sink);
     boolean boundary = false;
     switch (event.type()) {
-      case MARIADB_GTID, GTID, ANONYMOUS_GTID, GTID_TAGGED -> begin(event);
+      case MARIADB_GTID, GTID, ANONYMOUS_GTID, GTID_TAGGED -> begin(event, end);
       case TABLE_MAP -> hold.accept(readTableMap(event, end));
       case WRITE_ROWS,
           UPDATE_ROWS,
@@ -182,7 +183,9 @@ final class BinlogToFeedEventConverter {
         .toList();
   }
 
-  private void begin(UndecodedBinlogEvent event) {
+  /** A transaction is named by where its first event ends, because it may have no GTID. */
+  private void begin(UndecodedBinlogEvent event, BinlogPosition end) {
+    transaction = end.file() + ":" + end.offset();
     tablesById.clear();
     imageBuilders.clear();
     committedAt = event.timestamp();
@@ -194,15 +197,14 @@ final class BinlogToFeedEventConverter {
           .ifPresent(group -> prepared = (group.getFlags() & PREPARED_XA) != 0);
     } else if (event.type() != EventType.GTID_TAGGED) {
       decode(() -> new GtidEventDataDeserializer().deserialize(event.body()))
-          .ifPresent(transaction -> begin(transaction, event.type() == EventType.GTID));
+          .ifPresent(data -> begin(data, event.type() == EventType.GTID));
     }
   }
 
-  private void begin(GtidEventData transaction, boolean hasGtid) {
-    gtid = hasGtid ? transaction.getMySqlGtid().toString() : null;
-    if (transaction.getImmediateCommitTimestamp() > 0) {
-      committedAt =
-          Instant.EPOCH.plus(transaction.getImmediateCommitTimestamp(), ChronoUnit.MICROS);
+  private void begin(GtidEventData data, boolean hasGtid) {
+    gtid = hasGtid ? data.getMySqlGtid().toString() : null;
+    if (data.getImmediateCommitTimestamp() > 0) {
+      committedAt = Instant.EPOCH.plus(data.getImmediateCommitTimestamp(), ChronoUnit.MICROS);
     }
   }
 
@@ -275,7 +277,8 @@ final class BinlogToFeedEventConverter {
             : imageBuilders.computeIfAbsent(
                 columns.data().getTableId(),
                 unused -> new BinlogJournalImageBuilder(wanted, columns));
-    return new BinlogRowToChangeConverter(dataset.name(), layout, imageBuilder, committedAt, end)
+    return new BinlogRowToChangeConverter(
+            dataset.name(), layout, imageBuilder, committedAt, transaction, end)
         .read(rows);
   }
 

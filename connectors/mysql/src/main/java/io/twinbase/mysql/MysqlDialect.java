@@ -160,6 +160,13 @@ final class MysqlDialect implements SqlStoreDialect {
         "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ", "START TRANSACTION READ ONLY");
   }
 
+  @Override
+  public List<String> beginHeldSnapshot(List<String> tables) {
+    return List.of(
+        "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ",
+        "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY");
+  }
+
   /**
    * Lowers {@code wait_timeout} during the transaction, because MySQL has a timeout only for idle
    * connections, not for idle transactions.
@@ -194,6 +201,11 @@ final class MysqlDialect implements SqlStoreDialect {
     return version(sql).isMariaDb() && !version(sql).isAtLeast(10, 6)
         ? Optional.empty()
         : Optional.of((selectFrom, where) -> forUpdate(selectFrom, where, byKey) + " SKIP LOCKED");
+  }
+
+  @Override
+  public Optional<BinaryOperator<String>> awaitingLocks(boolean byKey) {
+    return Optional.of((selectFrom, where) -> forUpdate(selectFrom, where, byKey));
   }
 
   private MysqlServerVersion version(SqlConnection sql) {

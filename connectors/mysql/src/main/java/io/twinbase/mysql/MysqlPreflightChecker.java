@@ -55,7 +55,8 @@ final class MysqlPreflightChecker {
   }
 
   private void readBinlog() {
-    BinaryLogClient client = connectionFactory.binlogClient(BinlogPosition.head(sql));
+    BinaryLogClient client =
+        connectionFactory.binlogClient(BinlogPosition.head(sql, BinlogPosition.statusQuery(sql)));
     client.setBlocking(false);
     List<Exception> faults = new ArrayList<>();
     client.registerLifecycleListener(

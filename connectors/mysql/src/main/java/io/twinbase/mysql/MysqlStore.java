@@ -81,6 +81,10 @@ final class MysqlStore extends RowImageCapableStore
     return new MysqlCatalog(sql());
   }
 
+  /** {@code WITH CONSISTENT SNAPSHOT} has taken the snapshot already. */
+  @Override
+  protected void fixSnapshot(String table) {}
+
   @Override
   protected SqlWriteHooks hooks() {
     if (hooks == null) {

@@ -43,6 +43,7 @@ final class PgOutputDecoder {
   private final WalReinsertDetectionBuffer held = new WalReinsertDetectionBuffer();
   private OwnCommitTracker.@Nullable Commit ours;
   private @Nullable Instant committedAt;
+  private @Nullable String transaction;
   private long reached;
   private long commit;
   private boolean imagesOpen;
@@ -137,6 +138,7 @@ final class PgOutputDecoder {
         committedAt = EPOCH.plus(in.getLong(), ChronoUnit.MICROS);
         int xid = in.getInt();
         awaitVisible.accept(xid);
+        transaction = Integer.toUnsignedString(xid);
         ours = commits.get(xid).orElse(null);
         author = ours == null ? origin.defaultAuthor() : FeedEvent.Author.THIS_SYNC;
       }
@@ -214,7 +216,7 @@ final class PgOutputDecoder {
       boolean rekeyed = !before.equals(after);
       if (rekeyed) {
         emit(
-            new FeedEvent.Change(table, before.get(), FeedEvent.Kind.REKEYED, at),
+            new FeedEvent.Change(table, before.get(), FeedEvent.Kind.REKEYED, at, transaction),
             false,
             first,
             sink);
@@ -224,7 +226,8 @@ final class PgOutputDecoder {
                   table,
                   after.get(),
                   type == 'D' ? FeedEvent.Kind.DELETED : FeedEvent.Kind.TOUCHED,
-                  at)
+                  at,
+                  transaction)
               .withColumns(last == null || rekeyed ? null : last.changedSince(first)),
           rekeyed || type == 'I',
           requireNonNullElse(last, first),

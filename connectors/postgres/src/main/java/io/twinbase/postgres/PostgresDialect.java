@@ -343,6 +343,11 @@ final class PostgresDialect implements SqlStoreDialect {
   }
 
   @Override
+  public Optional<BinaryOperator<String>> awaitingLocks(boolean byKey) {
+    return Optional.of((selectFrom, where) -> selectFrom + " WHERE " + where + " FOR UPDATE");
+  }
+
+  @Override
   public Optional<BinaryOperator<String>> skippingLocked(SqlConnection sql, boolean byKey) {
     return Optional.of(
         (selectFrom, where) -> selectFrom + " WHERE " + where + " FOR UPDATE SKIP LOCKED");

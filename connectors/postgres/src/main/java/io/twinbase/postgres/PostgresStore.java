@@ -182,6 +182,14 @@ final class PostgresStore extends RowImageCapableStore
                     + " with a STORED column."));
   }
 
+  /** With a WAL feed, the query of its snapshot barrier comes next, which saves a round trip. */
+  @Override
+  protected void fixSnapshot(String table) {
+    if (!usesLog()) {
+      sql().number("SELECT 1");
+    }
+  }
+
   @Override
   protected SqlWriteHooks hooks() {
     return hooks;

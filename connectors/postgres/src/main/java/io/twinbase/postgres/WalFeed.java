@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Queue;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
@@ -61,6 +62,11 @@ final class WalFeed implements ChangeFeed {
   private volatile WalStream stream;
   private volatile long schemaChecksDone = -1;
   private volatile long passed;
+
+  /** Like {@link #passed}, without waiting for the end of a series of messages. */
+  private volatile long delivered;
+
+  private final AtomicBoolean isFlushWanted = new AtomicBoolean();
   private volatile boolean closed;
 
   /**
@@ -180,6 +186,14 @@ final class WalFeed implements ChangeFeed {
             });
   }
 
+  private void flushIfWanted() {
+    if (isFlushWanted.get()) {
+      isFlushWanted.set(false);
+      own.number(HEAD);
+      stream.report();
+    }
+  }
+
   /** Reads some messages, and returns whether the server had no more to send. */
   private boolean read(Consumer<FeedEvent> sink) {
     Consumer<FeedEvent> decoded = heartbeat.recognising(sink);
@@ -194,6 +208,8 @@ final class WalFeed implements ChangeFeed {
       }
       boolean hadImages = output.hasOpenImages();
       output.read(message.get(), decoded);
+      delivered = output.reached();
+      flushIfWanted();
       if (hadImages && !output.hasOpenImages()) {
         announce(sink);
       }
@@ -259,6 +275,21 @@ final class WalFeed implements ChangeFeed {
     long check = schemaChecksWanted.incrementAndGet();
     stream.report();
     return () -> passed >= head && schemaChecksDone >= check;
+  }
+
+  /**
+   * A snapshot sees only commits that were in the WAL before its first query ran. If the feed has
+   * not reached that position, the end of the WAL may have yet to be flushed. The snapshot is
+   * read-only, so the feed's thread does that, once the server's keep-alive has woken it.
+   */
+  @Override
+  public BooleanSupplier snapshotBarrier() {
+    long head = engine.number("SELECT pg_current_wal_insert_lsn() - '0/0'");
+    if (delivered < head) {
+      isFlushWanted.set(true);
+      stream.report();
+    }
+    return () -> delivered >= head;
   }
 
   @Override

@@ -56,6 +56,17 @@ final class SqliteFeed implements ChangeFeed {
   private final AtomicLong polls = new AtomicLong();
   private long schemaVersion;
   private volatile long reached;
+
+  /**
+   * The last log row that is known to end a transaction. The log does not record transactions, but
+   * its last row always ends one. So the changes up to there count as one transaction.
+   */
+  private volatile long lastEnd;
+
+  private long polled;
+  private long announced;
+  private boolean isAtEnd;
+
   private volatile long awaited;
   private volatile boolean closed;
 
@@ -95,6 +106,9 @@ final class SqliteFeed implements ChangeFeed {
     } else if (resumable && Long.parseLong(saved.group(2)) != versionFound) {
       opening.addAll(invalidations());
     }
+    lastEnd = reached;
+    polled = reached;
+    announced = reached;
     opening.add(position(reached));
   }
 
@@ -148,11 +162,12 @@ final class SqliteFeed implements ChangeFeed {
   public void awaitEvents(Consumer<FeedEvent> sink) {
     List<FeedEvent> events = poll();
     events.forEach(sink);
-    if (!events.isEmpty() && events.get(events.size() - 1) instanceof FeedEvent.Position last) {
-      reached = rowOf(last.token());
+    reached = polled;
+    if (isAtEnd) {
+      lastEnd = reached;
     }
     polls.incrementAndGet();
-    if (events.isEmpty()) {
+    if (events.isEmpty() && (isAtEnd || closed)) {
       LockSupport.parkNanos(POLL.toNanos());
     }
   }
@@ -176,21 +191,15 @@ final class SqliteFeed implements ChangeFeed {
       install(polling);
       events.addAll(invalidations());
     }
-    String page =
-        "SELECT seq, tbl, kind, at, "
-            + SqliteTriggerInstaller.keyColumns(SqliteTriggerInstaller.KEY_COLUMNS)
-            + " FROM "
-            + triggerInstaller.log()
-            + " WHERE seq > ? ORDER BY seq LIMIT "
-            + PAGE;
     long expected = awaited;
+    String transaction = nameAfter(lastEnd);
     List<LoggedChange> changes = new ArrayList<>();
     List<Long> read =
         polling.query(
-            page,
+            logRowsAfter(PAGE),
             List.of(reached),
             row -> {
-              Optional<FeedEvent> event = eventOf(row);
+              Optional<FeedEvent> event = eventOf(row, transaction);
               if (event.isPresent()) {
                 int code = row.getInt(3);
                 changes.add(
@@ -202,6 +211,7 @@ final class SqliteFeed implements ChangeFeed {
               }
               return row.getLong(1);
             });
+    isAtEnd = read.size() < PAGE;
     if (!read.isEmpty()) {
       long end = read.get(read.size() - 1);
       long reach =
@@ -209,6 +219,7 @@ final class SqliteFeed implements ChangeFeed {
               .mapToLong(table -> table.endOfBatch(polling, reached, end))
               .min()
               .orElse(end);
+      isAtEnd &= reach >= end;
       read = read.stream().filter(seq -> seq <= reach).toList();
       changes.removeIf(each -> each.seq() > reach);
     }
@@ -217,10 +228,27 @@ final class SqliteFeed implements ChangeFeed {
     if (last - reached > read.size()) {
       events.add(0, new FeedEvent.HistoryLost("rows were deleted from its change log table"));
     }
-    if (altered || last > reached) {
+    // A journal writes what precedes a position, so a position within a transaction is put off.
+    if (altered || (last > announced && (isAtEnd || last - announced > 2 * PAGE))) {
       events.add(position(last));
+      announced = last;
     }
+    polled = last;
     return events;
+  }
+
+  private String logRowsAfter(int limit) {
+    return "SELECT seq, tbl, kind, at, "
+        + SqliteTriggerInstaller.keyColumns(SqliteTriggerInstaller.KEY_COLUMNS)
+        + " FROM "
+        + triggerInstaller.log()
+        + " WHERE seq > ? ORDER BY seq LIMIT "
+        + limit;
+  }
+
+  /** A transaction is named by its first log row. */
+  private static String nameAfter(long lastEnd) {
+    return Long.toString(lastEnd + 1);
   }
 
   private record LoggedChange(long seq, int kind, boolean own, FeedEvent event) {}
@@ -259,7 +287,7 @@ final class SqliteFeed implements ChangeFeed {
     }
   }
 
-  private Optional<FeedEvent> eventOf(ResultSet row) throws SQLException {
+  private Optional<FeedEvent> eventOf(ResultSet row, String transaction) throws SQLException {
     Dataset dataset = datasets.get(row.getString(2));
     int kind = row.getInt(3) % SqliteTriggerInstaller.OWN;
     if (dataset == null) {
@@ -286,8 +314,12 @@ final class SqliteFeed implements ChangeFeed {
     return Optional.of(
         key.hasNull()
             ? new FeedEvent.Change(
-                dataset.name(), NullKeyRowReporter.placeholder(dataset), FeedEvent.Kind.TOUCHED, at)
-            : new FeedEvent.Change(dataset.name(), key, what, at));
+                dataset.name(),
+                NullKeyRowReporter.placeholder(dataset),
+                FeedEvent.Kind.TOUCHED,
+                at,
+                transaction)
+            : new FeedEvent.Change(dataset.name(), key, what, at, transaction));
   }
 
   @Override
@@ -297,6 +329,26 @@ final class SqliteFeed implements ChangeFeed {
     // The poll under way may have missed a schema change, but the next poll cannot.
     long wholePoll = polls.get() + 2;
     return () -> reached >= head && polls.get() >= wholePoll;
+  }
+
+  /**
+   * Waiting for the feed could deadlock. Outside WAL mode, the snapshot keeps a writer waiting, and
+   * that writer keeps the feed from reading. So the engine gets {@link #unreportedChanges} instead.
+   */
+  @Override
+  public BooleanSupplier snapshotBarrier() {
+    return () -> true;
+  }
+
+  @Override
+  public List<FeedEvent> unreportedChanges(int limit) {
+    // In this order, a poll that ends in between can only make a transaction seem to go on.
+    String transaction = nameAfter(lastEnd);
+    return engine
+        .query(logRowsAfter(limit), List.of(reached), row -> eventOf(row, transaction))
+        .stream()
+        .flatMap(Optional::stream)
+        .toList();
   }
 
   @Override

@@ -52,6 +52,11 @@ final class SqliteStoreTest extends TableStoreContract {
     execute(statement);
   }
 
+  @Override
+  protected void allowWritesDuringReads() {
+    execute("PRAGMA journal_mode = WAL");
+  }
+
   private void execute(String statements) {
     try (Connection connection =
             DriverManager.getConnection("jdbc:sqlite:" + folder.resolve("shop.db"));
@@ -200,6 +205,13 @@ final class SqliteStoreTest extends TableStoreContract {
       List<FeedEvent> events = new ArrayList<>();
       feed.awaitEvents(events::add);
       assertThat(FeedEventCollector.keys(events)).containsExactly(Key.of(1), Key.of(2));
+      assertThat(events)
+          .as("no position within a transaction")
+          .last()
+          .isInstanceOf(FeedEvent.Image.class);
+      events.clear();
+      feed.awaitEvents(events::add);
+      assertThat(FeedEventCollector.keys(events)).containsExactly(Key.of(3), Key.of(4));
       position = ((FeedEvent.Position) events.get(events.size() - 1)).token();
     }
     execute("DROP TABLE _twinbase_w_changes");

@@ -208,6 +208,9 @@ final class ChangeTrackingFeed implements ChangeFeed {
         table.key().stream()
             .anyMatch(column -> !SqlServerDeclaredType.of(column).collation().isEmpty());
     AtomicBoolean respelled = new AtomicBoolean();
+    // Change Tracking keeps only the last version of each row, so it cannot say which rows one
+    // transaction changed. All changes of a poll count as one transaction.
+    String transaction = "after version " + position.version();
     changeTracking.changes(
         table,
         position.version(),
@@ -221,12 +224,12 @@ final class ChangeTrackingFeed implements ChangeFeed {
           if (gone || reused) {
             sink.accept(
                 new FeedEvent.Change(
-                    table.name(), trackedChange.key(), FeedEvent.Kind.DELETED, at));
+                    table.name(), trackedChange.key(), FeedEvent.Kind.DELETED, at, transaction));
           }
           if (!gone) {
             sink.accept(
                 new FeedEvent.Change(
-                    table.name(), trackedChange.key(), FeedEvent.Kind.TOUCHED, at));
+                    table.name(), trackedChange.key(), FeedEvent.Kind.TOUCHED, at, transaction));
           }
           respelled.compareAndSet(false, reused && isText);
         });

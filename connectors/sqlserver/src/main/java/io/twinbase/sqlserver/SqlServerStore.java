@@ -41,6 +41,13 @@ final class SqlServerStore extends JdbcStore {
   }
 
   @Override
+  public Optional<String> whyNoSnapshots() {
+    return transactSql.hasSnapshots
+        ? super.whyNoSnapshots()
+        : Optional.of("its database does not have ALLOW_SNAPSHOT_ISOLATION on");
+  }
+
+  @Override
   protected SqlConnection connect() {
     return connectionFactory.connect(transactSql);
   }

@@ -147,7 +147,7 @@ public final class RecordWritePlan {
   /**
    * Whether this write only deletes the side's record, and leaves the new record to the next write.
    */
-  private boolean deletesFirst() {
+  public boolean deletesFirst() {
     return ReusedKeyDeleteInsertPlanner.isPending(state, side);
   }
 

@@ -2,6 +2,7 @@ package io.twinbase.testkit;
 
 import static io.twinbase.testkit.TestValues.json;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.twinbase.core.schema.Column;
 import io.twinbase.core.schema.Dataset;
@@ -9,6 +10,7 @@ import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Value;
 import io.twinbase.spi.DocumentStore;
 import io.twinbase.spi.Json;
+import io.twinbase.spi.MultiCollectionStore;
 import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.Transaction;
 import java.time.Instant;
@@ -22,6 +24,7 @@ import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Tests the behavior that the engine relies on in every document store. */
 public abstract class DocumentStoreContract extends StoreContract<DocumentStore> {
@@ -87,6 +90,31 @@ public abstract class DocumentStoreContract extends StoreContract<DocumentStore>
         .containsExactly("_id", "big", "exact", "a.b", "time", "day", "bytes");
     Stream.of("big", "exact", "a.b")
         .forEach(name -> assertThat(held.find(name)).isEqualTo(fields.get(name)));
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  final void writesToAJoinedCollectionShareTheFateOfTheirTransaction(boolean commits) {
+    DocumentStore store = open("w");
+    assumeTrue(store instanceof MultiCollectionStore, "The store commits one collection at a time");
+    DocumentStore reader = open("reader");
+    Key seat = Key.of(new Value.Text("a"), new Value.Int(1));
+
+    try (DocumentStore.Writes items = store.begin(ITEMS)) {
+      items.read(List.of(ONE));
+      items.put(ONE, json("{'note': 'a'}"));
+      try (DocumentStore.Writes seats = ((MultiCollectionStore) store).join(items, SEATS)) {
+        seats.read(List.of(seat));
+        seats.put(seat, json("{'note': 'a'}"));
+      }
+      assertThat(body(reader, SEATS, seat)).isEmpty();
+      if (commits) {
+        commit(items);
+      }
+    }
+
+    assertThat(body(store, ITEMS, ONE).isPresent()).isEqualTo(commits);
+    assertThat(body(store, SEATS, seat).isPresent()).isEqualTo(commits);
   }
 
   @Test

@@ -16,6 +16,7 @@ import io.twinbase.spi.AfterImageCapableStore;
 import io.twinbase.spi.BatchReceipt;
 import io.twinbase.spi.FeedEvent;
 import io.twinbase.spi.KeyScan;
+import io.twinbase.spi.SnapshotCapableStore;
 import io.twinbase.spi.Store;
 import io.twinbase.spi.SyncedDatasets;
 import io.twinbase.spi.Transaction;
@@ -74,6 +75,9 @@ public abstract class StoreContract<S extends Store> {
 
   /** Configures the store to log row images of {@link #ITEMS}, if it needs that. */
   protected void allowImages() {}
+
+  /** Configures the store so that a reader does not block a writer, if it needs that. */
+  protected void allowWritesDuringReads() {}
 
   /** Returns false for a store whose changes are captured only by polling or from topics. */
   protected boolean hasFeed() {
@@ -198,6 +202,62 @@ public abstract class StoreContract<S extends Store> {
         .isInstanceOf(Problem.class);
     assertThat(noteOf(successor, ITEMS, Key.of(1))).isEmpty();
     assertThat(successor.fence()).isEqualTo(BatchReceipt.NONE);
+  }
+
+  @Test
+  final void aHeldSnapshotSeesOneMomentOfSeveralDatasets() {
+    allowWritesDuringReads();
+    S store = open("w");
+    SnapshotCapableStore snapshots = assumeSnapshots(store);
+    S application = open("application");
+    Key item = Key.of(1);
+    Key seat = Key.of(text("a"), new Value.Int(1));
+    commit(stage(store, ITEMS, List.of(item), "old"));
+    commit(stage(store, SEATS, List.of(seat), "old"));
+
+    SnapshotCapableStore.HeldSnapshot snapshot =
+        snapshots.holdSnapshot(List.of(described(store, ITEMS), described(store, SEATS)));
+    try (snapshot) {
+      assertThat(noteOf(store, ITEMS, item)).contains(text("old"));
+      commit(stage(application, ITEMS, List.of(item), "new"));
+      commit(stage(application, SEATS, List.of(seat), "new"));
+      assertThat(noteOf(store, ITEMS, item)).contains(text("old"));
+      assertThat(noteOf(store, SEATS, seat)).contains(text("old"));
+    }
+
+    assertThat(noteOf(store, SEATS, seat)).contains(text("new"));
+  }
+
+  @Test
+  final void theChangesOfATransactionShareANameThatNoLaterChangeHas() {
+    S store = open("w");
+    assumeSnapshots(store);
+    S application = open("application");
+    FeedEventCollector feed = listen(store, null, ITEMS);
+    feed.catchUp();
+
+    commit(stage(application, ITEMS, List.of(Key.of(1), Key.of(2), Key.of(3)), "a"));
+    List<String> first = transactionNames(feed.catchUp());
+    commit(stage(application, ITEMS, List.of(Key.of(4)), "b"));
+    List<String> second = transactionNames(feed.catchUp());
+
+    assertThat(first).hasSize(1).doesNotContainNull();
+    assertThat(second).hasSize(1).doesNotContainNull().doesNotContainAnyElementsOf(first);
+  }
+
+  private static SnapshotCapableStore assumeSnapshots(Store store) {
+    assumeTrue(
+        store instanceof SnapshotCapableStore snapshots && snapshots.whyNoSnapshots().isEmpty(),
+        "The store cannot hold a snapshot");
+    return (SnapshotCapableStore) store;
+  }
+
+  private static List<String> transactionNames(List<FeedEvent> events) {
+    return events.stream()
+        .filter(FeedEvent.Change.class::isInstance)
+        .map(event -> ((FeedEvent.Change) event).transaction())
+        .distinct()
+        .toList();
   }
 
   @Test

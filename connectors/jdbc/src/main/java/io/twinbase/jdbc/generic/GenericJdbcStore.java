@@ -40,6 +40,12 @@ final class GenericJdbcStore extends JdbcStore {
   }
 
   @Override
+  public Optional<String> whyNoSnapshots() {
+    return super.whyNoSnapshots()
+        .or(() -> Optional.of("JDBC has no portable way to read from a snapshot"));
+  }
+
+  @Override
   protected SqlConnection connect() {
     return connector.apply(dialect);
   }

@@ -8,6 +8,7 @@ import io.twinbase.spi.AfterImageCapableStore;
 import io.twinbase.spi.BatchReceipt;
 import io.twinbase.spi.ChangeFeed;
 import io.twinbase.spi.KeyScan;
+import io.twinbase.spi.SnapshotCapableStore;
 import io.twinbase.spi.SyncedDatasets;
 import io.twinbase.spi.Transaction;
 import java.time.Instant;
@@ -18,10 +19,11 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** What the two kinds of store in memory share. */
-abstract class AbstractMemoryStore implements AfterImageCapableStore {
+abstract class AbstractMemoryStore implements AfterImageCapableStore, SnapshotCapableStore {
   final MemoryServer server;
   private final String writer;
   private long epoch;
+  private @Nullable MemoryServerContents heldSnapshot;
   private Set<String> imaged = Set.of();
 
   AbstractMemoryStore(MemoryServer server, String writer) {
@@ -93,12 +95,32 @@ abstract class AbstractMemoryStore implements AfterImageCapableStore {
     imaged = columns.keySet();
   }
 
+  @Override
+  public Optional<String> whyNoSnapshots() {
+    return server.has(SimulatedServerLimitation.POLLED)
+            || server.has(SimulatedServerLimitation.NO_TRANSACTIONS)
+        ? Optional.of("its server is limited")
+        : Optional.empty();
+  }
+
+  @Override
+  public HeldSnapshot holdSnapshot(List<Dataset> datasets) {
+    heldSnapshot = server.snapshot();
+    return () -> heldSnapshot = null;
+  }
+
+  /** Returns what a read sees now. Applications may write meanwhile, even if a snapshot is held. */
+  final MemoryServerContents contents() {
+    MemoryServerContents newest = server.read();
+    return heldSnapshot == null ? newest : heldSnapshot.copy();
+  }
+
   public void close() {}
 
   /** A transaction that works on its own copy. */
-  abstract class Open implements Transaction {
+  class Open implements Transaction {
     final MemoryServer.OpenTransaction openTransaction =
-        new MemoryServer.OpenTransaction(server.read());
+        new MemoryServer.OpenTransaction(contents());
 
     @Override
     public BatchReceipt commit(long batch, byte[] body) {

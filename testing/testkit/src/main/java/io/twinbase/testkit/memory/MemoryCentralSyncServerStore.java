@@ -11,6 +11,7 @@ import io.twinbase.spi.StoreRefusedException;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -24,6 +25,11 @@ final class MemoryCentralSyncServerStore extends MemoryDocumentStore
   MemoryCentralSyncServerStore(MemoryServer server, String writer, BooleanSupplier online) {
     super(server, writer);
     this.online = online;
+  }
+
+  @Override
+  public Optional<String> whyNoSnapshots() {
+    return Optional.of("it is an offline client's server");
   }
 
   private void requireNetwork() {

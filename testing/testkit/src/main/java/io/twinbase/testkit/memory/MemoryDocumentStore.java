@@ -5,6 +5,7 @@ import io.twinbase.core.schema.Dataset;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
+import io.twinbase.spi.BatchReceipt;
 import io.twinbase.spi.DocumentStore;
 import io.twinbase.spi.ExpiryRule;
 import java.util.Collection;
@@ -27,7 +28,7 @@ class MemoryDocumentStore extends AbstractMemoryStore implements DocumentStore {
 
   @Override
   public Map<Key, ReadResult> read(Dataset dataset, Collection<Key> keys) {
-    return find(server.read().of(dataset.name()), keys);
+    return find(contents().of(dataset.name()), keys);
   }
 
   private static Map<Key, ReadResult> find(Map<Key, Row> collection, Collection<Key> keys) {
@@ -48,7 +49,12 @@ class MemoryDocumentStore extends AbstractMemoryStore implements DocumentStore {
 
   @Override
   public Writes begin(Dataset dataset) {
-    return new Documents(dataset);
+    return new Documents(dataset, new Open());
+  }
+
+  /** Extends a transaction to another collection. */
+  final Writes extend(Writes transaction, Dataset dataset) {
+    return new Documents(dataset, ((Documents) transaction).open);
   }
 
   @Override
@@ -64,13 +70,15 @@ class MemoryDocumentStore extends AbstractMemoryStore implements DocumentStore {
   /** Refuses the key of a document that is about to be written, if the store does not allow it. */
   void requireAllowed(Key key) {}
 
-  private final class Documents extends Open implements Writes {
+  private final class Documents implements Writes {
+    private final Open open;
     private final Dataset dataset;
     private final Map<Key, Row> collection;
 
-    Documents(Dataset dataset) {
+    Documents(Dataset dataset, Open open) {
+      this.open = open;
       this.dataset = dataset;
-      collection = openTransaction.after().of(dataset.name());
+      collection = open.openTransaction.after().of(dataset.name());
     }
 
     @Override
@@ -84,7 +92,7 @@ class MemoryDocumentStore extends AbstractMemoryStore implements DocumentStore {
       requireAllowed(key);
       Row stored = server.triggered(dataset.name(), new Row(document.fields()));
       collection.put(key, stored);
-      openTransaction
+      open.openTransaction
           .writes()
           .add(
               new MemoryServer.DocumentWrite(
@@ -95,11 +103,19 @@ class MemoryDocumentStore extends AbstractMemoryStore implements DocumentStore {
     @Override
     public void delete(Key key) {
       collection.remove(key);
-      openTransaction
+      open.openTransaction
           .writes()
           .add(
               new MemoryServer.DocumentWrite(
                   new MemoryServerContents.Address(dataset.name(), key), null));
     }
+
+    @Override
+    public BatchReceipt commit(long batch, byte[] body) {
+      return open.commit(batch, body);
+    }
+
+    @Override
+    public void close() {}
   }
 }

@@ -90,7 +90,9 @@ public final class MemoryServer {
   }
 
   public DocumentStore asDocuments(String writer) {
-    return new MemoryDocumentStore(this, writer);
+    return has(SimulatedServerLimitation.NO_TRANSACTIONS)
+        ? new MemoryDocumentStore(this, writer)
+        : new MemoryMultiCollectionStore(this, writer);
   }
 
   /** The server of an offline client, which can be reached only while it is {@code online}. */
@@ -244,6 +246,11 @@ public final class MemoryServer {
     return visible.copy();
   }
 
+  synchronized MemoryServerContents snapshot() {
+    faults.beforeCall();
+    return visible.copy();
+  }
+
   synchronized Optional<Logged> logged(int index) {
     int announced = has(SimulatedServerLimitation.ANNOUNCES_EARLY) ? log.size() : visibleLog;
     return index < announced ? Optional.of(log.get(index)) : Optional.empty();
@@ -378,6 +385,7 @@ public final class MemoryServer {
   private void install(MemoryServerContents next, String writer, long batch) {
     Instant now = faults.now();
     MemoryServerContents before = committed;
+    String transaction = Integer.toString(log.size());
     for (MemoryServerContents.Address address : next.changesSince(before)) {
       if (has(SimulatedServerLimitation.SILENT_CASCADES) && isDeletedByCascade(address, next)) {
         note(SimulatedFaultOccurrence.CASCADE_NOT_LOGGED);
@@ -391,7 +399,8 @@ public final class MemoryServer {
                       address.dataset(),
                       address.key(),
                       next.at(address) == null ? FeedEvent.Kind.DELETED : FeedEvent.Kind.TOUCHED,
-                      now)
+                      now,
+                      transaction)
                   .withColumns(changedColumns(before.at(address), next.at(address))),
               before.at(address) == null,
               next.at(address)));
