@@ -55,9 +55,10 @@ final class CheckCommand extends Subcommand {
               .toList(),
           mappings.setup(),
           mappings.changes(),
-          mappings.warnings());
+          mappings.warnings(),
+          mappings.partialFlows());
     } catch (Problem problem) {
-      return new PreflightReport(List.of(problem), Map.of(), List.of(), List.of());
+      return new PreflightReport(List.of(problem), Map.of(), List.of(), List.of(), List.of());
     }
   }
 
@@ -77,6 +78,16 @@ final class CheckCommand extends Subcommand {
                         JsonObjectBuilder.object()
                             .with("mapping", change.mapping())
                             .with("effect", change.effect())
+                            .done()))
+            .with(
+                "partial_flows",
+                JsonObjectBuilder.array(
+                    preflight.partialFlows(),
+                    flow ->
+                        JsonObjectBuilder.object()
+                            .with("from_store", flow.fromStore())
+                            .with("to_store", flow.toStore())
+                            .with("because", flow.reason())
                             .done()));
     if (sql) {
       JsonObjectBuilder statements = JsonObjectBuilder.object();
@@ -111,6 +122,12 @@ final class CheckCommand extends Subcommand {
                       "\n"
                           + TextReportFormatter.printable(
                               change.mapping() + ": " + change.effect()))
+              .collect(joining())
+          + preflight.partialFlows().stream()
+              .map(
+                  flow ->
+                      TextReportFormatter.partialFlow(
+                          flow.fromStore(), flow.toStore(), flow.reason()))
               .collect(joining());
     }
     return preflight.setup().entrySet().stream()

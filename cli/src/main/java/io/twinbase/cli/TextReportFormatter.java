@@ -22,6 +22,7 @@ import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -62,7 +63,10 @@ final class TextReportFormatter {
                           flow.lag().toMillis()
                               + " ms to "
                               + flow.to().store()
-                              + (flow.waiting() == 0 ? "" : " (" + flow.waiting() + " pending)"))
+                              + (flow.waiting() == 0 ? "" : " (" + flow.waiting() + " pending)")
+                              + (flow.heldBack() == 0
+                                  ? ""
+                                  : " (" + flow.heldBack() + " held back)"))
                   .collect(joining(", ")),
               Long.toString(mapping.openConflicts()),
               Long.toString(mapping.parked()),
@@ -80,9 +84,37 @@ final class TextReportFormatter {
             .flatMap(mapping -> mapping.journals().stream())
             .map(TextReportFormatter::of)
             .collect(joining())
+        + partialFlows(status)
         + status.stores().stream().map(TextReportFormatter::of).collect(joining())
         + idle
         + attention(status);
+  }
+
+  /** A mapping that is still to be copied says so in its state. */
+  private static String partialFlows(Status status) {
+    return status.mappings().stream()
+        .filter(
+            mapping ->
+                mapping.copy() == null
+                    && mapping.state() != Status.State.NEW
+                    && mapping.state() != Status.State.UNMIGRATED)
+        .flatMap(mapping -> mapping.flows().stream())
+        .flatMap(
+            flow ->
+                Stream.ofNullable(flow.whyInconsistent())
+                    .map(why -> partialFlow(flow.from().store(), flow.to().store(), why)))
+        .distinct()
+        .collect(joining());
+  }
+
+  static String partialFlow(String from, String to, String reason) {
+    return "\nTransactions from "
+        + from
+        + " to "
+        + to
+        + " may arrive in parts, because "
+        + reason
+        + ".";
   }
 
   private static String lastCompared(Status.Audit audit) {
@@ -314,7 +346,19 @@ final class TextReportFormatter {
         + ", in "
         + parked.store()
         + ": "
-        + printable(parked.reason());
+        + printable(parked.reason())
+        + Optional.ofNullable(parked.transaction()).map(TextReportFormatter::of).orElse("");
+  }
+
+  private static String of(ParkedReport.Transaction transaction) {
+    long unnamed = transaction.otherRecords() - transaction.records().size();
+    return (transaction.heldBack()
+            ? "\n  It holds back the rest of its transaction, and what builds on that: "
+            : "\n  The rest of its transaction has replicated without it: ")
+        + transaction.records().stream()
+            .map(other -> place(other.mapping(), other.key(), ""))
+            .collect(joining(", "))
+        + (unnamed > 0 ? " and " + count(unnamed, "other record") : "");
   }
 
   static String of(InvalidValueReport invalid) {

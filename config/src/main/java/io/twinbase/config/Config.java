@@ -26,6 +26,7 @@ import org.jspecify.annotations.Nullable;
  *     it forever
  * @param trashRetention how long a deleted record stays in the trash; zero keeps nothing
  * @param audits whether the stores are compared with the ledger, to find changes that a feed missed
+ * @param strictTransactions whether a parked record holds back the rest of its source transaction
  * @param maskKey the key of hashed fields; without it, the ledger keeps a random one
  */
 public record Config(
@@ -39,6 +40,7 @@ public record Config(
     @Nullable Duration conflictRetention,
     Duration trashRetention,
     boolean audits,
+    boolean strictTransactions,
     @Nullable LocatedConfigText maskKey,
     HttpServerSpec server,
     @Nullable OfflineClientsSpec clients,
@@ -91,6 +93,7 @@ public record Config(
         conflictRetention,
         trashRetention,
         audits,
+        strictTransactions,
         maskKey,
         server,
         clients,
@@ -113,6 +116,7 @@ public record Config(
         conflictRetention,
         trashRetention,
         audits,
+        strictTransactions,
         maskKey,
         server,
         clients,
@@ -138,6 +142,7 @@ public record Config(
         conflictRetention,
         trashRetention,
         audits,
+        strictTransactions,
         maskKey,
         server,
         clients,

@@ -24,6 +24,7 @@ final class ConfigParser {
           "ledger",
           "conflict_retention",
           "trash_retention",
+          "transactions",
           "audit",
           "mask_key",
           "server",
@@ -100,6 +101,10 @@ final class ConfigParser {
             conflictRetention(root),
             trashRetention(root),
             root.find("audit").map(YamlNode::token).map(ConfigParser::isOn).orElse(true),
+            root.find("transactions")
+                .map(YamlNode::token)
+                .map(ConfigParser::isStrict)
+                .orElse(false),
             root.find("mask_key").map(YamlNode::token).map(ConfigParser::maskKey).orElse(null),
             server,
             root.find("clients")
@@ -130,6 +135,18 @@ final class ConfigParser {
     return given.filter(yaml -> yaml.token().text().equals("forever")).isPresent()
         ? null
         : given.map(YamlNode::duration).orElse(CONFLICT_RETENTION);
+  }
+
+  private static boolean isStrict(LocatedConfigText setting) {
+    return switch (setting.text()) {
+      case "strict" -> true;
+      case "default" -> false;
+      default ->
+          throw setting.problem(
+              "'transactions' must be strict or default.",
+              "Write 'transactions: strict' if a parked record should hold back the rest of its"
+                  + " source transaction, or else remove the setting.");
+    };
   }
 
   private static Duration trashRetention(YamlNode root) {

@@ -41,6 +41,18 @@ final class ConfigTest {
     return new MappingFixture(folder, TABLES).bind(config.mapping("m")).mapping();
   }
 
+  @Test
+  void transactionsAreStrictOnlyIfTheFileSaysSo() throws IOException {
+    String rest = HEAD + "  m: {between: [shop.orders, docs.o]}\n";
+
+    assertThat(load(rest).strictTransactions()).isFalse();
+    assertThat(load("transactions: default\n" + rest).strictTransactions()).isFalse();
+    assertThat(load("transactions: strict\n" + rest).strictTransactions()).isTrue();
+    assertThatThrownBy(() -> load("transactions: true\n" + rest))
+        .isInstanceOf(Problem.class)
+        .hasMessageContaining("'transactions' must be strict or default.");
+  }
+
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',

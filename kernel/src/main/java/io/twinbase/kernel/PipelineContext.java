@@ -11,9 +11,11 @@ import io.twinbase.kernel.mapping.MappingRegistry;
 import io.twinbase.kernel.merge.MergeListener;
 import io.twinbase.kernel.merge.MergeRecorder;
 import io.twinbase.kernel.merge.MovedRowTracker;
+import io.twinbase.kernel.metrics.SyncMetrics;
 import io.twinbase.kernel.runtime.Scheduler;
 import io.twinbase.kernel.scan.ReconciliationScanner;
 import io.twinbase.kernel.store.OpenStores;
+import io.twinbase.kernel.transaction.TransactionFlows;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.ledger.PartitionKeyFilter;
 
@@ -34,4 +36,7 @@ public record PipelineContext(
     BatchFinalizer finalizer,
     TrashRecorder trash,
     WriteGate gate,
-    MergeListener mergeListener) {}
+    MergeListener mergeListener,
+    TransactionFlows flows,
+    boolean strictTransactions,
+    SyncMetrics metrics) {}

@@ -1,10 +1,14 @@
 package io.twinbase.kernel;
 
+import io.twinbase.kernel.apply.AtomicWriteContext;
 import io.twinbase.kernel.apply.BatchWriter;
 import io.twinbase.kernel.apply.ChangeApplier;
 import io.twinbase.kernel.apply.NextBatchPrefetcher;
+import io.twinbase.kernel.apply.ParkedTransactionKeeper;
 import io.twinbase.kernel.apply.RefusedWriteRetryScheduler;
 import io.twinbase.kernel.apply.WriteCycleResolver;
+import io.twinbase.kernel.apply.WriteGate;
+import io.twinbase.kernel.apply.WriteGateChain;
 import io.twinbase.kernel.capture.MissedChangeDetector;
 import io.twinbase.kernel.mapping.MappingSide;
 import io.twinbase.kernel.mapping.RunningMapping;
@@ -24,6 +28,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 
 /**
  * Runs the replication loop for some mappings. Start reading the kernel at {@link #turn}.
@@ -45,6 +50,8 @@ public final class ReplicationPipeline {
   private final ChangeApplier applier;
   private final RefusedWriteRetryScheduler retries;
   private final WriteCycleResolver writeCycles;
+  private final ParkedTransactionKeeper parkedTransactions;
+  private final WholeTransactionReplicator transactions;
 
   /**
    * Creates a pipeline. The list {@code stores} names those of the mappings' stores that are up.
@@ -86,9 +93,28 @@ public final class ReplicationPipeline {
             detector,
             shared.trash(),
             scheduler);
-    applier =
-        new ChangeApplier(ledger, scheduler, recorder, writer, retries, prefetcher, shared.gate());
-    writeCycles = new WriteCycleResolver(ledger, scheduler, writer, retries, shared.gate());
+    parkedTransactions =
+        new ParkedTransactionKeeper(ledger, scheduler, shared.flows(), shared.strictTransactions());
+    WriteGate gate = new WriteGateChain(List.of(parkedTransactions, shared.gate()));
+    applier = new ChangeApplier(ledger, scheduler, recorder, writer, retries, prefetcher, gate);
+    WriteGate cycleGate =
+        new WriteGateChain(List.of(parkedTransactions.skippingGate(), shared.gate()));
+    writeCycles = new WriteCycleResolver(ledger, scheduler, writer, retries, cycleGate);
+    transactions =
+        new WholeTransactionReplicator(
+            shared,
+            mappings,
+            merger,
+            new AtomicWriteContext(
+                ledger,
+                scheduler,
+                recorder,
+                shared.metrics(),
+                shared.gate(),
+                writer,
+                applier,
+                retries,
+                parkedTransactions));
   }
 
   /**
@@ -105,21 +131,38 @@ public final class ReplicationPipeline {
     worked |= runStages(stage -> stage.beforeMerge(workingSides(onDuty)));
     worked |= merge(workingSides(onDuty), prefetched);
     worked |= detector.review(activeSides(onDuty));
-    worked |= applier.apply(workingSides(onDuty.and(running -> !running.isLoadingLedger())), began);
+    worked |= apply(onDuty, began);
     worked |= runStages(stage -> stage.afterApply(onDuty));
     worked |= lossGuard.review(workingSides(onDuty));
     retries.review(workingSides(onDuty), !worked, writeCycles::resolve);
     commit(workingSides(onDuty));
+    if (worked) {
+      transactions.noteWork(began);
+    }
     return worked;
   }
 
   private boolean merge(List<MappingSide> sides, Set<MappingSide> prefetched) {
     sides.forEach(shared.movedRows()::recordForeignMoves);
-    boolean worked = false;
+    boolean worked = transactions.merge(sides);
+    Set<MappingSide> whole = transactions.sourcesKeptWhole();
     for (MappingSide side : sides) {
-      worked |= prefetched.contains(side) || (side.running().isActive() && merger.mergeBatch(side));
+      worked |=
+          prefetched.contains(side)
+              || (side.running().isActive() && !whole.contains(side) && merger.mergeBatch(side));
     }
     return worked;
+  }
+
+  private boolean apply(Predicate<RunningMapping> onDuty, Instant began) {
+    parkedTransactions.review(workingSides(onDuty));
+    boolean worked = transactions.apply(workingSides(onDuty), began);
+    Set<MappingSide> whole =
+        transactions.sourcesKeptWhole().stream()
+            .map(MappingSide::opposite)
+            .collect(Collectors.toSet());
+    List<MappingSide> sides = workingSides(onDuty.and(running -> !running.isLoadingLedger()));
+    return applier.apply(sides, began, whole) || worked;
   }
 
   private void commit(List<MappingSide> sides) {
@@ -166,7 +209,11 @@ public final class ReplicationPipeline {
                 oldest, ledger.scans().get(side.id()).map(ScanProgressTable.ScanProgress::since));
       }
     }
-    return oldest;
+    boolean hasLooseEnds =
+        oldest.isEmpty()
+            && (transactions.isRecovering()
+                || parkedTransactions.needsReview(workingSides(onDuty)));
+    return hasLooseEnds ? Optional.of(Instant.EPOCH) : oldest;
   }
 
   /** Returns both sides of each wanted mapping, with parent mappings first. */

@@ -172,7 +172,8 @@ public final class BackReferences {
   }
 
   /** A page of the records that depend on a row, in the ledger's own order. */
-  List<Key> recordsAfter(int sideId, BackReference reference, @Nullable Key after, int limit) {
+  public List<Key> recordsAfter(
+      int sideId, BackReference reference, @Nullable Key after, int limit) {
     return db.query(
         "SELECT record" + OF_ROW + " AND record > ? ORDER BY record LIMIT ?",
         row -> db.key(row, 1),

@@ -12,6 +12,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -195,6 +197,17 @@ final class DirtyKeyTable {
   boolean holds(int sideId, int state) {
     return mayHave(sideId)
         && db.count("SELECT 1 FROM marks WHERE lane = ? AND state = ? LIMIT 1", sideId, state) > 0;
+  }
+
+  Set<Key> heldAmong(int sideId, int state, Supplier<List<Key>> keys) {
+    return !holds(sideId, state)
+        ? Set.of()
+        : new TreeSet<>(
+            db.queryAmong(
+                "SELECT key FROM marks WHERE lane = ? AND key IN (%s) AND state = " + state,
+                sideId,
+                keys.get(),
+                row -> db.key(row, 1)));
   }
 
   Optional<DirtyKeys.Missing> missing(int sideId) {

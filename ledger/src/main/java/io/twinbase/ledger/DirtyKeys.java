@@ -16,6 +16,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -28,9 +30,12 @@ public final class DirtyKeys {
   /** The {@code deletedAt} of a dirty key for which no feed reported a delete. */
   public static final Instant NOT_DELETED = Instant.EPOCH.minusSeconds(1);
 
+  /** A read-only row that this many records embed is refreshed in the background. */
+  public static final int MIN_FAN_OUT = 16;
+
   private static final int MIN_BUNDLE_SIZE = 500;
   private static final int MAX_UNSAVED = 30_000;
-  private static final int MIN_FAN_OUT = 16;
+
   private static final Comparator<DirtyKey> OLDEST_FIRST =
       Comparator.comparing(DirtyKey::since).thenComparing(DirtyKey::key);
 
@@ -155,22 +160,23 @@ public final class DirtyKeys {
 
   /**
    * Marks the records that have a back-reference dirty, and returns whether there were any. The key
-   * in {@code dirtyKey} is the row's.
+   * in {@code dirtyKey} is the row's. Each record is also passed to {@code marked}.
    */
   public boolean addReferencingRecords(
-      int sideId, BackReferences.BackReference reference, DirtyKey dirtyKey) {
+      int sideId, BackReferences.BackReference reference, DirtyKey dirtyKey, Consumer<Key> marked) {
     return backReferences.forEachRecord(
-        sideId, reference, record -> add(sideId, dirtyKey.withKey(record)));
+        sideId, reference, marked.andThen(record -> add(sideId, dirtyKey.withKey(record))));
   }
 
   /**
    * Like {@link #addReferencingRecords}, for a read-only row. If more than a few records embed the
    * row, they are marked later, by {@link #markFanOutPage}. Until then no lookup by key finds them.
    */
-  public boolean addFanOut(int sideId, BackReferences.BackReference row, DirtyKey dirtyKey) {
+  public boolean addFanOut(
+      int sideId, BackReferences.BackReference row, DirtyKey dirtyKey, Consumer<Key> marked) {
     List<Key> records = backReferences.recordsAfter(sideId, row, null, MIN_FAN_OUT);
     if (records.size() < MIN_FAN_OUT) {
-      records.forEach(record -> add(sideId, dirtyKey.withKey(record)));
+      records.forEach(marked.andThen(record -> add(sideId, dirtyKey.withKey(record))));
     } else {
       fanOuts.add(sideId, row, dirtyKey);
     }
@@ -404,6 +410,31 @@ public final class DirtyKeys {
 
   public List<ParkedRecordInfo> unreadable(int sideId) {
     return table.unreadable(sideId);
+  }
+
+  /** Returns those of some records that are parked because they cannot be read. */
+  public Set<Key> unreadableAmong(int sideId, Supplier<List<Key>> keys) {
+    return table.heldAmong(sideId, DirtyKeyTable.UNREADABLE, keys);
+  }
+
+  /** Returns those of some records that are held by {@link #holdMissing}. */
+  public Set<Key> missingAmong(int sideId, Supplier<List<Key>> keys) {
+    return table.heldAmong(sideId, DirtyKeyTable.MISSING, keys);
+  }
+
+  /** Returns the keys of up to {@code limit} dirty records, which stay dirty. */
+  public List<Key> peekKeys(int sideId, int limit) {
+    List<DirtyKey> oldest = take(sideId, limit);
+    oldest.forEach(dirtyKey -> add(sideId, dirtyKey));
+    finishTaken(sideId);
+    return oldest.stream().map(DirtyKey::key).toList();
+  }
+
+  /** Counts the dirty keys that can be taken. It may stop counting at the limit. */
+  public long countTakable(int sideId, int limit) {
+    return unsaved(sideId).size()
+        + backlog.count(sideId)
+        + table.countOlder(sideId, QueueTimeComparisons.NEVER, limit);
   }
 
   public long countUnreadable(int sideId) {

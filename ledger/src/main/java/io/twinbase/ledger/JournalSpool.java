@@ -2,7 +2,6 @@ package io.twinbase.ledger;
 
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
-import io.twinbase.spi.ReadSizeLimiter;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -48,15 +47,26 @@ public final class JournalSpool {
    * @param rows the journal's rows for the item, by element; the root's element is the empty string
    * @param note the change's position, or a gap's reason
    * @param origin the store in which the change was made; empty if that is not known
+   * @param transaction the change's transaction in the source; empty if that is not known
    */
   public record Item(
-      Kind kind, Key key, Map<String, JournalRow> rows, Instant at, String note, String origin) {
+      Kind kind,
+      Key key,
+      Map<String, JournalRow> rows,
+      Instant at,
+      String note,
+      String origin,
+      String transaction) {
     public Item(Kind kind, Key key, Map<String, JournalRow> rows, Instant at, String note) {
-      this(kind, key, rows, at, note, "");
+      this(kind, key, rows, at, note, "", "");
     }
 
     private Item from(String store) {
-      return new Item(kind, key, rows, at, note, store);
+      return new Item(kind, key, rows, at, note, store, transaction);
+    }
+
+    private Item in(String name) {
+      return new Item(kind, key, rows, at, note, origin, name);
     }
 
     /** Returns the fingerprints by element, or empty if the record no longer exists. */
@@ -69,8 +79,11 @@ public final class JournalSpool {
     }
   }
 
-  /** The first sealed items, and the id of the last bundle that they are from. */
-  public record SealedBatch(List<Item> items, long through) {}
+  /**
+   * Some sealed items that are stored together. The bundles that the journals of one store have
+   * sealed up to any one time hold only whole transactions.
+   */
+  public record Bundle(long id, Instant sealedAt, int items, int bytes) {}
 
   JournalSpool(LedgerConnection db, int journal) {
     this.db = db;
@@ -99,16 +112,18 @@ public final class JournalSpool {
     }
   }
 
-  /** The origins come last, because the bundles of older ledgers have none. */
+  /** The origins and transactions come last, because the bundles of older ledgers have none. */
   private static void writeAll(List<Item> items, LedgerEncoder out) {
     out.each(items, item -> write(item, out));
     items.forEach(item -> out.text(item.origin()));
+    items.forEach(item -> out.text(item.transaction()));
   }
 
   private static List<Item> readAll(LedgerDecoder in) {
     List<Item> items = new ArrayList<>(in.each(() -> read(in)));
     if (in.hasMore()) {
       items.replaceAll(item -> item.from(in.text()));
+      items.replaceAll(item -> item.in(in.text()));
     }
     return items;
   }
@@ -136,8 +151,11 @@ public final class JournalSpool {
         in.text());
   }
 
-  public void seal() {
-    db.update("UPDATE spool SET sealed = true WHERE journal = ? AND sealed = false", journal);
+  public void seal(Instant now) {
+    db.update(
+        "UPDATE spool SET sealed = true, since = ? WHERE journal = ? AND sealed = false",
+        now,
+        journal);
     oldest = findOldest();
   }
 
@@ -145,30 +163,23 @@ public final class JournalSpool {
     db.update("DELETE FROM spool WHERE journal = ? AND sealed = false", journal);
   }
 
-  /** Returns whole bundles from the head of the queue, until they hold enough items or bytes. */
-  public SealedBatch firstSealed(int enough) {
-    record Bundle(long id, int items, int bytes) {}
-    long through = 0;
-    int items = 0;
-    long bytes = 0;
-    for (Bundle bundle :
-        db.query(
-            "SELECT id, size, length(items) FROM spool WHERE journal = ? AND sealed = true ORDER BY"
-                + " id LIMIT ?",
-            row -> new Bundle(row.getLong(1), row.getInt(2), row.getInt(3)),
-            journal,
-            enough)) {
-      if (items >= enough || bytes >= ReadSizeLimiter.BATCH_BYTES / 2) {
-        break;
-      }
-      through = bundle.id();
-      items += bundle.items();
-      bytes += bundle.bytes();
-    }
-    return new SealedBatch(through(through), through);
+  /** Returns the bundles at the head of the queue. */
+  public List<Bundle> firstSealed(int limit) {
+    return db.query(
+        "SELECT id, since, size, length(items) FROM spool WHERE journal = ? AND sealed = true ORDER"
+            + " BY id LIMIT ?",
+        row ->
+            new Bundle(
+                row.getLong(1),
+                LedgerConnection.instant(row.getLong(2)),
+                row.getInt(3),
+                row.getInt(4)),
+        journal,
+        limit);
   }
 
-  List<Item> through(long id) {
+  /** Returns the items of the sealed bundles up to one bundle. */
+  public List<Item> through(long id) {
     return db
         .query(
             "SELECT items FROM spool WHERE journal = ? AND sealed = true AND id <= ? ORDER BY id",

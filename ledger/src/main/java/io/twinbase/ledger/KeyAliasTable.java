@@ -21,7 +21,7 @@ import java.util.stream.Stream;
 public final class KeyAliasTable {
   private final LedgerConnection db;
   private final String scope;
-  // A read-only ledger keeps new aliases in these maps.
+  // The aliases that a read-only ledger has made, or that a store's open transaction has made.
   private final Map<Key, Key> unsavedRows = new HashMap<>();
   private final Map<Key, Key> unsavedRecords = new HashMap<>();
   private final KeyAliasCache rowByRecord;
@@ -93,7 +93,10 @@ public final class KeyAliasTable {
   }
 
   public synchronized Optional<Key> row(Key record) {
-    return find(unsavedRows, rowByRecord, record);
+    Optional<Key> row = find(unsavedRows, rowByRecord, record);
+    return unsavedRecords.isEmpty()
+        ? row
+        : row.filter(key -> unsavedRecords.getOrDefault(key, record).equals(record));
   }
 
   public synchronized Optional<Key> record(Key row) {
@@ -133,11 +136,22 @@ public final class KeyAliasTable {
           row);
       rowByRecord.put(record, Optional.of(row));
       recordByRow.put(row, Optional.of(record));
+      mayHaveAliases = true;
     } else {
-      unsavedRows.put(record, row);
-      unsavedRecords.put(row, record);
+      putUnsaved(record, row);
     }
+  }
+
+  /** Like {@link #put}, for an alias that is only kept in memory. */
+  public synchronized void putUnsaved(Key record, Key row) {
+    unsavedRows.put(record, row);
+    unsavedRecords.put(row, record);
     mayHaveAliases = true;
+  }
+
+  public synchronized void forgetUnsaved() {
+    unsavedRows.clear();
+    unsavedRecords.clear();
   }
 
   public synchronized void remove(Key record) {

@@ -29,6 +29,7 @@ public final class Ledger implements AutoCloseable {
   private final ScanProgressTable scans;
   private final InvalidValueTable invalidValues;
   private final AuditStateTable audits;
+  private final ParkedTransactionTable parkedTransactions;
   private final Map<String, KeyAliasTable> aliases = new ConcurrentHashMap<>();
 
   Ledger(LedgerConnection db) {
@@ -42,6 +43,7 @@ public final class Ledger implements AutoCloseable {
     scans = new ScanProgressTable(db);
     invalidValues = new InvalidValueTable(db);
     audits = new AuditStateTable(db);
+    parkedTransactions = new ParkedTransactionTable(db);
   }
 
   /** Opens a ledger for writing, and creates it if it does not exist. */
@@ -180,6 +182,14 @@ public final class Ledger implements AutoCloseable {
 
   public AuditStateTable audits() {
     return audits;
+  }
+
+  public ParkedTransactionTable parkedTransactions() {
+    return parkedTransactions;
+  }
+
+  public PartialFlowTable partialFlows() {
+    return new PartialFlowTable(db);
   }
 
   public FeedFaultTable feedFaults() {

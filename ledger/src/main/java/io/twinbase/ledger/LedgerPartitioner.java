@@ -39,7 +39,16 @@ final class LedgerPartitioner {
       List.of("mappings", "aliases", "expiry_rules", "retired_embeds", "deleted_keys");
   private static final List<String> UNKEYED =
       List.of(
-          "stores", "tallies", "scans", "backlog", "taken_keys", "untried", "fan_outs", "audits");
+          "stores",
+          "tallies",
+          "scans",
+          "backlog",
+          "taken_keys",
+          "untried",
+          "fan_outs",
+          "audits",
+          "partial_flows",
+          "parked_transactions");
   private static final List<String> PARTITIONED =
       Stream.of(KEYED.keySet(), COPIED, UNKEYED).flatMap(Collection::stream).toList();
   // The queries that summarize, for a reader, the tables that have a row in each partition.

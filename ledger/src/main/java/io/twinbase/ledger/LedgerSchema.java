@@ -12,7 +12,7 @@ import java.util.regex.Pattern;
  * database's own types.
  */
 final class LedgerSchema {
-  static final int FORMAT = 7;
+  static final int FORMAT = 8;
 
   /** The format of the first release, which is the only one that is upgraded. */
   private static final int RELEASED_FORMAT = 3;
@@ -104,6 +104,11 @@ final class LedgerSchema {
         done INTEGER NOT NULL, last KEY, again_since INTEGER, change BLOB NOT NULL, PRIMARY KEY (lane, tbl, row)) WITHOUT ROWID;
       CREATE INDEX fan_outs_by_age ON fan_outs (lane, since, tbl, row);
       CREATE INDEX fan_outs_by_size ON fan_outs (lane, size, tbl, row);
+      CREATE TABLE partial_flows (lane INTEGER PRIMARY KEY, reason TEXT NOT NULL);
+      CREATE TABLE parked_transactions (lane INTEGER, key KEY, id INTEGER, blocks FLAG NOT NULL,
+        PRIMARY KEY (lane, key, id)) WITHOUT ROWID;
+      CREATE INDEX parked_transactions_by_id ON parked_transactions (id);
+      CREATE INDEX parked_transactions_blockers ON parked_transactions (lane) WHERE blocks;
       CREATE TABLE expired_keys (lane INTEGER, key KEY, PRIMARY KEY (lane, key)) WITHOUT ROWID\
       """;
 

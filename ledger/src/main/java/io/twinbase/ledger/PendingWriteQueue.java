@@ -39,6 +39,9 @@ public final class PendingWriteQueue {
   /** Parked, and is tried again when a fact that it needs comes true, or when it is due. */
   private static final int WAITING = 5;
 
+  /** Waits for a parked record of its source transaction; see {@link ParkedTransactionTable}. */
+  private static final int HELD_BACK = 6;
+
   /** The states of a record that will be tried without further cause. */
   private static final List<Integer> ACTIVE = List.of(READY, WOKEN, POSTPONED);
 
@@ -48,6 +51,13 @@ public final class PendingWriteQueue {
   private static final String IS_SET_ASIDE = stateIn(List.of(BLOCKED, MISFIT, WAITING));
   private static final String WAKE = "UPDATE outbox SET state = " + WOKEN + " WHERE lane = ? AND ";
   private static final String ITEMS = "SELECT key, since, attempts FROM outbox WHERE lane = ? AND ";
+  private static final String ENTRIES =
+      "SELECT key, since, attempts, phase, due FROM outbox WHERE lane = ? AND ";
+  private static final String MAKE_UNTRIED =
+      "UPDATE outbox SET state = " + READY + ", due = ?2 WHERE lane = ?1 AND ";
+  private static final Comparator<Item> OLDEST_FIRST =
+      Comparator.comparing(Item::since).thenComparing(Item::key);
+
   // One drain of a feed can bring 20,000 deletes, which all have to be merged before any is
   // written.
   private static final int MAX_BUFFERED = 25_000;
@@ -63,9 +73,13 @@ public final class PendingWriteQueue {
   private final Map<Integer, Boolean> hasAwaiting = new HashMap<>();
 
   private final Map<String, Long> storeChanges = new HashMap<>();
+  private long removedFromTable;
 
   /** A record to write, with the number of times that its write has been refused. */
   public record Item(Key key, Instant since, int attempts) {}
+
+  /** An item with its phase, and the time before which it should not be written. */
+  public record Entry(Item item, RecordWritePlan.Phase phase, Instant due) {}
 
   PendingWriteQueue(LedgerConnection db) {
     this.db = db;
@@ -167,7 +181,88 @@ public final class PendingWriteQueue {
         && mayBeStored(sideId, key)
         && db.update("DELETE FROM outbox WHERE lane = ? AND key = ?", sideId, key) > 0) {
       awaitedFacts.remove(sideId, key);
+      removedFromTable++;
     }
+  }
+
+  /** Returns a number that grows whenever a record that was refused leaves the queue. */
+  public long removals() {
+    return removedFromTable;
+  }
+
+  /** Returns every record that has not been tried since it was last edited, oldest first. */
+  public List<Entry> untried(int sideId) {
+    List<Entry> untried = new ArrayList<>(buffer.of(sideId).size());
+    for (PendingWriteBuffer.Waiting each : buffer.of(sideId)) {
+      untried.add(new Entry(new Item(each.key(), each.since(), 0), each.phase(), each.due()));
+    }
+    if (table.mayHave(sideId)) {
+      untried.addAll(db.query(ENTRIES + "state = ?", this::entry, sideId, READY));
+    }
+    untried.sort(Comparator.comparing(Entry::item, OLDEST_FIRST));
+    return untried;
+  }
+
+  /** Counts the {@link #untried} records. It may stop counting at the limit. */
+  public long countUntried(int sideId, int limit) {
+    return buffer.of(sideId).size()
+        + (!table.mayHave(sideId)
+            ? 0
+            : db.count(
+                "SELECT count(*) FROM (SELECT 1 FROM outbox WHERE lane = ? AND state = ? LIMIT ?)"
+                    + " AS untried",
+                sideId,
+                READY,
+                limit));
+  }
+
+  /** Returns those of some records that have been refused or held back. */
+  public List<Entry> setAsideAmong(int sideId, List<Key> keys) {
+    return db.queryAmong(ENTRIES + "key IN (%s) AND state <> " + READY, sideId, keys, this::entry);
+  }
+
+  private Entry entry(ResultSet row) throws SQLException {
+    return new Entry(
+        item(row),
+        RecordWritePlan.Phase.valueOf(row.getString(4)),
+        LedgerConnection.instant(row.getLong(5)));
+  }
+
+  /** Sets a record aside until it is edited or {@linkplain #makeUntried released}. */
+  public void holdBack(int sideId, Key key) {
+    store(sideId, key);
+    db.update(
+        "UPDATE outbox SET state = ?, parked = false WHERE lane = ? AND key = ?",
+        HELD_BACK,
+        sideId,
+        key);
+  }
+
+  /** Has a record that is set aside tried together with the side's new changes. */
+  public void makeUntried(int sideId, Key key) {
+    db.update(MAKE_UNTRIED + "key = ?3", sideId, Instant.EPOCH, key);
+  }
+
+  /** Releases every record that is held back. */
+  public void releaseHeldBack(int sideId) {
+    if (table.mayHave(sideId)) {
+      db.update(MAKE_UNTRIED + "state = ?3", sideId, Instant.EPOCH, HELD_BACK);
+    }
+  }
+
+  public long countHeldBack(int sideId) {
+    return count(sideId, "state = " + HELD_BACK);
+  }
+
+  /** Whether a record is still queued after a refusal, or after a search for refused records. */
+  public boolean isRefused(int sideId, Key key) {
+    return mayBeStored(sideId, key)
+        && db.count(
+                "SELECT 1 FROM outbox WHERE lane = ? AND key = ? AND state <> ?",
+                sideId,
+                key,
+                HELD_BACK)
+            > 0;
   }
 
   /**
@@ -193,7 +288,7 @@ public final class PendingWriteQueue {
               horizon,
               limit));
     }
-    due.sort(Comparator.comparing(Item::since).thenComparing(Item::key));
+    due.sort(OLDEST_FIRST);
     return due.subList(0, Math.min(limit, due.size()));
   }
 

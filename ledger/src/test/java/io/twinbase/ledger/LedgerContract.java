@@ -374,7 +374,7 @@ abstract class LedgerContract {
     records.forEach(key -> ledger.backReferences().replace(LANE, Map.of(key, Set.of(row))));
     Instant first = Instant.ofEpochSecond(1);
     Instant second = Instant.ofEpochSecond(2);
-    ledger.dirtyKeys().addFanOut(LANE, row, new DirtyKeys.DirtyKey(row.row(), first));
+    ledger.dirtyKeys().addFanOut(LANE, row, new DirtyKeys.DirtyKey(row.row(), first), record -> {});
     ledger.dirtyKeys().markFanOutPage(LANE, 30);
     ledger.commit();
     ledger.dirtyKeys().markFanOutPage(LANE, 30);
@@ -388,7 +388,9 @@ abstract class LedgerContract {
     assertThat(ledger.dirtyKeys().oldestWithoutFanOuts(LANE)).isEmpty();
     assertThat(ledger.dirtyKeys().oldest(LANE)).contains(first);
 
-    ledger.dirtyKeys().addFanOut(LANE, row, new DirtyKeys.DirtyKey(row.row(), second));
+    ledger
+        .dirtyKeys()
+        .addFanOut(LANE, row, new DirtyKeys.DirtyKey(row.row(), second), record -> {});
     ledger.dirtyKeys().markFanOutPage(LANE, 70);
     assertThat(ledger.dirtyKeys().take(LANE, 100))
         .extracting(DirtyKeys.DirtyKey::key)
@@ -538,8 +540,8 @@ abstract class LedgerContract {
                 "")),
         false,
         Instant.EPOCH);
-    journal.spool.seal();
-    journal.intend(journal.spool.firstSealed(9).through(), 1);
+    journal.spool.seal(Instant.EPOCH);
+    journal.intend(journal.spool.firstSealed(9).get(0).id(), 1);
     journal.finalizeWrite(true, Instant.EPOCH);
     InvalidValueTable.InvalidValue invalidValue =
         new InvalidValueTable.InvalidValue(

@@ -90,10 +90,10 @@ final class SqliteLedgerTest extends LedgerContract {
                 out.text("0/1");
               });
       db.update("INSERT INTO spool VALUES (1, 1, true, 0, 1, ?)", (Object) bundle);
-      assertThat(new JournalSpool(db, 1).firstSealed(9).items())
+      assertThat(new JournalSpool(db, 1).through(Long.MAX_VALUE))
           .containsExactly(
               new JournalSpool.Item(
-                  JournalSpool.Kind.DELETE, Key.of(7), Map.of(), Instant.EPOCH, "0/1", ""));
+                  JournalSpool.Kind.DELETE, Key.of(7), Map.of(), Instant.EPOCH, "0/1"));
     }
   }
 
@@ -102,7 +102,7 @@ final class SqliteLedgerTest extends LedgerContract {
     "1, only a development build wrote",
     "2, only a development build wrote",
     "4, only a development build wrote",
-    "8, this version of Twinbase reads format 7"
+    "9, this version of Twinbase reads format 8"
   })
   void aFormatThatNoReleaseWroteIsRefusedAndLeftAsItIs(int format, String cause)
       throws SQLException {

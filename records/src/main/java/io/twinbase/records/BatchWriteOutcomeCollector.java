@@ -48,7 +48,13 @@ public interface BatchWriteOutcomeCollector {
   /** The transaction was rolled back, and another follows. */
   void startOver();
 
-  /** Commits, with a receipt, if anything was written. */
+  /** Returns the records so far that other records block, and that have not been written since. */
+  Set<Key> blocked();
+
+  /** Whether the transaction may commit without the records that are stale or refused so far. */
+  boolean mayCommit();
+
+  /** Commits, with a receipt, if anything was written and the transaction {@link #mayCommit}. */
   void commit(Transaction transaction);
 
   /** Returns the state of another record of the mapping, in any partition. */

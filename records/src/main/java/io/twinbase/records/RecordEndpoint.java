@@ -76,6 +76,13 @@ public interface RecordEndpoint {
    */
   void write(Map<Key, RecordWritePlan> writes, BatchWriteOutcomeCollector attempt);
 
+  /**
+   * Like {@link #write}, for parts that hold whole source transactions. It writes the parts in
+   * their order, and tries harder to write every record, because the caller may roll all of them
+   * back for one. All parts are in this store, and this is the first part's endpoint.
+   */
+  void writeTogether(List<BatchPart> parts);
+
   /** Returns why a write would be refused, as far as that can be determined without the store. */
   Optional<String> validationError(Key key, RecordWritePlan write);
 
@@ -98,7 +105,7 @@ public interface RecordEndpoint {
    *
    * @throws StoreRefusedException if the store accepted none of them
    */
-  void writeCycle(List<CycleMember> members);
+  void writeCycle(List<BatchPart> members);
 
   /** Begins a transaction that is to hold nothing but a receipt. */
   Transaction begin();

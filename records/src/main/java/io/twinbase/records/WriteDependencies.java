@@ -3,11 +3,15 @@ package io.twinbase.records;
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /**
  * The facts that a write needs other writes to establish, and the facts that it establishes for
@@ -39,5 +43,26 @@ public record WriteDependencies(Set<ConstraintFact> needs, Set<ConstraintFact> p
     PRESENT,
     /** No row refers to the row that has these values. */
     RELEASED
+  }
+
+  /** Returns, for each of some writes, those among them that provide something it needs. */
+  public static <T> Map<T, Set<T>> needs(Map<T, WriteDependencies> all) {
+    Map<ConstraintFact, List<T>> providers = new HashMap<>();
+    all.forEach(
+        (record, dependencies) ->
+            dependencies
+                .provides()
+                .forEach(
+                    fact ->
+                        providers.computeIfAbsent(fact, unused -> new ArrayList<>()).add(record)));
+    Map<T, Set<T>> needs = new LinkedHashMap<>();
+    all.forEach(
+        (record, dependencies) ->
+            needs.put(
+                record,
+                dependencies.needs().stream()
+                    .flatMap(fact -> providers.getOrDefault(fact, List.of()).stream())
+                    .collect(Collectors.toCollection(LinkedHashSet::new))));
+    return needs;
   }
 }

@@ -30,6 +30,9 @@ final class PrometheusMetricsExporter {
   private enum Metric {
     REPLICATION_LAG_SECONDS(false, "Age of the oldest change not yet replicated to the store."),
     WAITING_RECORDS(false, "Records with changes not yet replicated to the store."),
+    HELD_BACK_RECORDS(false, "Records that wait for a parked record of their source transaction."),
+    CONSISTENT(false, "0 while source transactions are applied to the store in parts."),
+    SPLIT_TRANSACTIONS(true, "Source transactions that were applied without one of their records."),
     CHANGES_APPLIED(true, "Records written to the store."),
     DELAY_SECONDS(true, "Sum of the replication delays of the records written to the store."),
     CONFLICTS(
@@ -100,6 +103,9 @@ final class PrometheusMetricsExporter {
       SyncMetrics.Applied applied = syncMetrics.applied(mapping.name(), flow.to().store());
       put(Metric.REPLICATION_LAG_SECONDS, side, seconds(flow.lag()));
       put(Metric.WAITING_RECORDS, side, (double) flow.waiting());
+      put(Metric.HELD_BACK_RECORDS, side, (double) flow.heldBack());
+      put(Metric.CONSISTENT, side, flow.consistent() ? 1 : 0);
+      addSplits(flow.from().store(), flow.to().store());
       put(Metric.CHANGES_APPLIED, side, (double) applied.records());
       put(Metric.DELAY_SECONDS, side, seconds(applied.delay()));
     }
@@ -141,6 +147,16 @@ final class PrometheusMetricsExporter {
     put(Metric.PAUSED, labels, mapping.state() == Status.State.PAUSED ? 1 : 0);
     put(Metric.MISSED_CHANGES, labels, (double) mapping.audit().missedChanges());
     put(Metric.REPAIRING, labels, mapping.audit().repairing() ? 1 : 0);
+  }
+
+  /** A transaction may span mappings, so these series have no mapping. */
+  private void addSplits(String source, String target) {
+    for (SyncMetrics.SplitCause cause : SyncMetrics.SplitCause.values()) {
+      put(
+          Metric.SPLIT_TRANSACTIONS,
+          Labels.of("source", source, "side", target, "cause", JsonObjectBuilder.word(cause)),
+          (double) syncMetrics.splitTransactions(source, target, cause));
+    }
   }
 
   /**

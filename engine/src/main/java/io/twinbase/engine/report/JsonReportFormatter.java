@@ -13,6 +13,7 @@ import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.util.List;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Converts reports to the JSON that the commands and the HTTP API return. Programs rely on these
@@ -116,6 +117,9 @@ public final class JsonReportFormatter {
                         .with("to_store", flow.to().store())
                         .with("lag_ms", flow.lag().toMillis())
                         .with("waiting", flow.waiting())
+                        .with("held_back", flow.heldBack())
+                        .with("consistent", flow.consistent())
+                        .with("inconsistent_because", flow.whyInconsistent())
                         .done()))
         .with(
             "copy",
@@ -178,7 +182,23 @@ public final class JsonReportFormatter {
         .with("since", parked.since())
         .with("refused", parked.refused())
         .with("record", parked.record())
+        .with("transaction", of(parked.transaction()))
         .done();
+  }
+
+  private static Value of(ParkedReport.@Nullable Transaction transaction) {
+    return transaction == null
+        ? NULL
+        : object()
+            .with("held_back", transaction.heldBack())
+            .with("other_records", transaction.otherRecords())
+            .with(
+                "records",
+                array(
+                    transaction.records(),
+                    other ->
+                        object().with("mapping", other.mapping()).with("key", other.key()).done()))
+            .done();
   }
 
   public static Value of(InvalidValueReport invalid) {

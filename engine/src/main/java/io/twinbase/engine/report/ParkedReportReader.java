@@ -8,8 +8,11 @@ import io.twinbase.engine.plan.WildcardExpander;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.ledger.MappingStateTable;
 import io.twinbase.ledger.ParkedRecordInfo;
+import io.twinbase.ledger.ParkedTransactionTable;
+import io.twinbase.ledger.TargetRecord;
 import io.twinbase.spi.ReadSizeLimiter;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -19,7 +22,12 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads the ledger's parked records as reports for users. */
 public final class ParkedReportReader {
+  private static final int MAX_NAMED_RECORDS = 20;
+
   private final Ledger ledger;
+  private final boolean strict;
+  private final Map<Integer, MappingStateTable.State> statesBySide = new HashMap<>();
+  private final Map<Long, Long> transactionSizes = new HashMap<>();
   private final List<Parked> parked = new ArrayList<>();
 
   private record Parked(MappingStateTable.State state, String store, ParkedRecordInfo held) {}
@@ -28,6 +36,13 @@ public final class ParkedReportReader {
   public ParkedReportReader(Config config, Ledger ledger, @Nullable String mapping) {
     this.ledger = ledger;
     Map<String, MappingStateTable.State> states = ledger.mappings().all();
+    strict = config.strictTransactions();
+    states
+        .values()
+        .forEach(
+            state ->
+                Stream.of(Side.values())
+                    .forEach(side -> statesBySide.put(state.sideId(side), state)));
     for (Config.MappingSpec spec : WildcardExpander.known(config, ledger, Set.of()).mappings()) {
       MappingStateTable.State state = states.get(spec.name().text());
       if (state != null && (mapping == null || mapping.equals(state.name()))) {
@@ -83,6 +98,39 @@ public final class ParkedReportReader {
         parked.reason(),
         parked.since(),
         parked.refused(),
-        DisplayValueConverter.field(FieldPath.RECORD, pending));
+        DisplayValueConverter.field(FieldPath.RECORD, pending),
+        transactionOf(each).orElse(null));
+  }
+
+  /** A record that cannot be read on one side may have been on its way in either direction. */
+  private Optional<ParkedReport.Transaction> transactionOf(Parked each) {
+    ParkedRecordInfo parked = each.held();
+    List<TargetRecord> own =
+        Stream.of(Side.values())
+            .map(side -> new TargetRecord(each.state().sideId(side), parked.key()))
+            .filter(record -> !parked.refused() || record.sideId() == parked.sideId())
+            .toList();
+    ParkedTransactionTable table = ledger.parkedTransactions();
+    return table.find(own).stream()
+        .filter(ParkedTransactionTable.Member::blocks)
+        .findFirst()
+        .map(
+            blocker ->
+                new ParkedReport.Transaction(
+                    strict,
+                    transactionSizes.computeIfAbsent(blocker.transaction(), table::count) - 1,
+                    table.members(blocker.transaction(), MAX_NAMED_RECORDS + 1).stream()
+                        .filter(member -> !member.equals(blocker))
+                        .limit(MAX_NAMED_RECORDS)
+                        .flatMap(member -> nameOf(member.record()).stream())
+                        .toList()));
+  }
+
+  private Optional<ParkedReport.OtherRecord> nameOf(TargetRecord record) {
+    return Optional.ofNullable(statesBySide.get(record.sideId()))
+        .map(
+            state ->
+                new ParkedReport.OtherRecord(
+                    state.name(), DisplayValueConverter.key(state.layout().key(), record.key())));
   }
 }

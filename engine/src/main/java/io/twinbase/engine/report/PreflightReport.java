@@ -2,12 +2,14 @@ package io.twinbase.engine.report;
 
 import io.twinbase.config.Config;
 import io.twinbase.core.Problem;
+import io.twinbase.core.mapping.Side;
 import io.twinbase.engine.plan.StoreReadinessCheck;
 import io.twinbase.engine.plan.SyncNameClashCheck;
 import io.twinbase.engine.plan.ValidatedMappingSet;
 import io.twinbase.engine.plan.WildcardExpander;
 import io.twinbase.kernel.mapping.StoreBoundMapping;
 import io.twinbase.kernel.store.OpenStores;
+import io.twinbase.kernel.transaction.TransactionSupport;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.spi.DocumentStore;
 import io.twinbase.spi.Store;
@@ -15,9 +17,11 @@ import io.twinbase.spi.SyncedDatasets;
 import io.twinbase.spi.TableStore;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /**
  * The result of checking a configuration before a start.
@@ -26,12 +30,17 @@ import java.util.Optional;
  * @param changes what a start would do with mappings that have changed since they last ran
  * @param warnings what would not keep a start from working, but is likely to cause conflicts or to
  *     park records
+ * @param partialFlows the directions in which source transactions cannot be applied whole
  */
 public record PreflightReport(
     List<Problem> problems,
     Map<String, Setup> setup,
     List<ConfigChangeForecast.Change> changes,
-    List<Problem> warnings) {
+    List<Problem> warnings,
+    List<PartialFlow> partialFlows) {
+  /** Two stores, and a reason in words that complete "because". */
+  public record PartialFlow(String fromStore, String toStore, String reason) {}
+
   /** Statements, and the same as a script for their database's command line. */
   public record Setup(List<String> statements, String script) {
     static Setup of(Store store, List<String> statements) {
@@ -62,7 +71,30 @@ public record PreflightReport(
         problems,
         setup,
         problems.isEmpty() ? changes(mappingSet, stores, ledger) : List.of(),
-        problems.isEmpty() ? warnings(mappingSet, stores, ledger) : List.of());
+        problems.isEmpty() ? warnings(mappingSet, stores, ledger) : List.of(),
+        problems.isEmpty() ? partialFlows(mappingSet, ledger) : List.of());
+  }
+
+  private static List<PartialFlow> partialFlows(ValidatedMappingSet mappingSet, Ledger ledger) {
+    Set<PartialFlow> flows = new LinkedHashSet<>();
+    for (StoreBoundMapping plan : mappingSet.mappings()) {
+      for (Side side : Side.values()) {
+        String from = plan.mapping().store(side);
+        String to = plan.mapping().store(side.other());
+        Optional<String> obstacle =
+            ledger.isSplit()
+                ? Optional.of(TransactionSupport.PARTITIONED)
+                : TransactionSupport.obstacle(
+                    from,
+                    plan.endpoints().get(side).store(),
+                    to,
+                    plan.endpoints().get(side.other()).store());
+        obstacle
+            .filter(unused -> plan.mapping().sends(side))
+            .ifPresent(reason -> flows.add(new PartialFlow(from, to, reason)));
+      }
+    }
+    return List.copyOf(flows);
   }
 
   private static List<Problem> warnings(

@@ -103,8 +103,23 @@ public record Status(
   /**
    * One direction of a mapping. {@code waiting} counts the records that have yet to replicate, and
    * {@code lag} is how long the oldest of them has waited.
+   *
+   * @param heldBack the records that wait for a parked record, under {@code transactions: strict}
+   * @param whyInconsistent why source transactions are being applied in parts, in words that
+   *     complete "because"; null if they are applied whole
    */
-  public record Flow(Place from, Place to, Duration lag, long waiting) {}
+  public record Flow(
+      Place from,
+      Place to,
+      Duration lag,
+      long waiting,
+      long heldBack,
+      @Nullable String whyInconsistent) {
+    /** Whether source transactions are being applied whole. */
+    public boolean consistent() {
+      return whyInconsistent == null;
+    }
+  }
 
   /**
    * One journal of a mapping.

@@ -11,6 +11,7 @@ import io.twinbase.core.mapping.Side;
 import io.twinbase.engine.plan.WildcardExpander;
 import io.twinbase.kernel.mapping.MappingStateTracker;
 import io.twinbase.kernel.store.StoreMeasurement;
+import io.twinbase.kernel.transaction.TransactionSupport;
 import io.twinbase.ledger.AuditState;
 import io.twinbase.ledger.ConflictLog;
 import io.twinbase.ledger.FeedFault;
@@ -33,6 +34,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Computes a {@link Status} from the ledger, without querying any store. */
 public final class StatusCalculator {
+  private static final String NOT_COPIED = "the initial copy is not complete";
+
   private final Ledger ledger;
   private final boolean running;
   private final boolean audits;
@@ -224,7 +227,8 @@ public final class StatusCalculator {
   private Status.Flow flow(
       Config.MappingSpec spec, MappingStateTable.@Nullable State state, Side from) {
     if (state == null || state.awaitsMigration()) {
-      return new Status.Flow(spec.place(from), spec.place(from.other()), Duration.ZERO, 0);
+      return new Status.Flow(
+          spec.place(from), spec.place(from.other()), Duration.ZERO, 0, 0, NOT_COPIED);
     }
     int read = state.sideId(from);
     int written = state.sideId(from.other());
@@ -245,7 +249,18 @@ public final class StatusCalculator {
         spec.place(from),
         spec.place(from.other()),
         lag,
-        ledger.dirtyKeys().countReady(read) + ledger.pendingWrites().countReady(written));
+        ledger.dirtyKeys().countReady(read) + ledger.pendingWrites().countReady(written),
+        ledger.pendingWrites().countHeldBack(written),
+        whyInconsistent(state, read));
+  }
+
+  private @Nullable String whyInconsistent(MappingStateTable.State state, int sourceSideId) {
+    if (ledger.isSplit()) {
+      return TransactionSupport.PARTITIONED;
+    }
+    return state.task().copies()
+        ? NOT_COPIED
+        : ledger.partialFlows().reason(sourceSideId).orElse(null);
   }
 
   private static Status.Journal of(JournalState journal) {

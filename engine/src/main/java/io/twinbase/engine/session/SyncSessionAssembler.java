@@ -44,6 +44,7 @@ import io.twinbase.kernel.runtime.Scheduler;
 import io.twinbase.kernel.scan.CopyProgressReporter;
 import io.twinbase.kernel.scan.ReconciliationScanner;
 import io.twinbase.kernel.store.OpenStores;
+import io.twinbase.kernel.transaction.TransactionFlows;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.ledger.PartitionKeyFilter;
 import io.twinbase.offline.ClientRestoreRecovery;
@@ -83,7 +84,8 @@ final class SyncSessionAssembler {
             ledger,
             scheduler);
 
-    MergeRecorder recorder = new MergeRecorder(ledger, scheduler, metrics, partitions);
+    TransactionFlows flows = new TransactionFlows();
+    MergeRecorder recorder = new MergeRecorder(ledger, scheduler, metrics, partitions, flows);
     MovedRowTracker movedRows =
         new MovedRowTracker(ledger, scheduler, recorder, partitions, keyFilter);
     ExactlyOnceBatchTracker receipts =
@@ -96,6 +98,9 @@ final class SyncSessionAssembler {
     MappingRegistrar registrar = new MappingRegistrar(ledger, scheduler, recorder, scanner, role);
     MappingRegistry registry = registrar.register(mappingSet.config(), stores, mappingSet);
 
+    if (role instanceof SessionPartitioningRole.Standalone) {
+      flows.register(registry);
+    }
     StoreStartupRunner connector =
         new StoreStartupRunner(
             ledger, scheduler, stores, mappingSet, registry, recovery, role.takesOver());
@@ -106,6 +111,7 @@ final class SyncSessionAssembler {
             scheduler,
             stores,
             ownWrites,
+            flows,
             List.of(journals),
             connector::fence,
             metrics.feedFailures);
@@ -145,7 +151,10 @@ final class SyncSessionAssembler {
             finalizer,
             trash,
             gate,
-            new SchemaEvolver(stores));
+            new SchemaEvolver(stores),
+            flows,
+            config.strictTransactions(),
+            metrics);
     return new SyncSessionComponents(
         shared,
         role,

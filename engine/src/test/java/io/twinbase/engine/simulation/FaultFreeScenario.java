@@ -11,6 +11,8 @@ import io.twinbase.core.value.Values;
 import io.twinbase.engine.report.BlockingProblems;
 import io.twinbase.engine.report.ConflictReport;
 import io.twinbase.engine.report.ConflictReportReader;
+import io.twinbase.engine.report.ParkedReport;
+import io.twinbase.engine.report.ParkedReportReader;
 import io.twinbase.engine.report.Status;
 import io.twinbase.engine.report.StatusCalculator;
 import io.twinbase.engine.session.SyncSession;
@@ -56,7 +58,7 @@ abstract class FaultFreeScenario {
 
   @TempDir private Path folder;
   private Config config;
-  private SyncMetrics metrics = new SyncMetrics(environment);
+  SyncMetrics metrics = new SyncMetrics(environment);
   private Ledger ledger;
   private SyncSession session;
 
@@ -191,6 +193,12 @@ abstract class FaultFreeScenario {
   List<ConflictReport> loggedConflicts() {
     try (Ledger view = Ledger.view(folder.resolve("ledger.db")).frozen()) {
       return new ConflictReportReader(config, view).all(ConflictReportReader.Filter.ALL).toList();
+    }
+  }
+
+  List<ParkedReport> parkedRecords() {
+    try (Ledger view = Ledger.view(folder.resolve("ledger.db")).frozen()) {
+      return new ParkedReportReader(config, view, null).all().toList();
     }
   }
 

@@ -87,7 +87,7 @@ final class RefusedRecordsTest extends FaultFreeScenario {
     sql.holdLocks("notes", IntStream.range(1, 300).mapToObj(Key::of).toList());
     kill();
     long before = sql.transactions();
-    write(docs, "edited", IntStream.rangeClosed(1, 300).toArray());
+    IntStream.rangeClosed(1, 300).forEach(id -> write(docs, "edited", id));
     runUntil(() -> "edited".equals(textOf(sql, 300)));
     assertThat(sql.transactions() - before).isLessThan(20);
 

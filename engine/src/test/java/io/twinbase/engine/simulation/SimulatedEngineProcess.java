@@ -30,6 +30,7 @@ final class SimulatedEngineProcess {
   private final SimulatedEnvironment environment;
   private final OpenStores.Opener opener;
   private final TestLedgerLocation ledgerLocation;
+  final SyncMetrics metrics;
   private Config config;
   private Ledger ledger;
   private SyncSession session;
@@ -49,6 +50,7 @@ final class SimulatedEngineProcess {
       TestLedgerLocation ledgerLocation,
       OpenStores.Opener opener) {
     this.opener = opener;
+    metrics = new SyncMetrics(environment);
     this.environment = environment;
     this.config = config;
     this.ledgerLocation = ledgerLocation;
@@ -70,7 +72,7 @@ final class SimulatedEngineProcess {
                 ledger,
                 environment,
                 ProgressListener.NONE,
-                new SyncMetrics(environment),
+                metrics,
                 new SessionPartitioningRole.Standalone(false));
         session.start(() -> {});
       }

@@ -14,6 +14,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
@@ -61,7 +62,8 @@ public final class DirtyKeyForwarder implements DirtyKeySink {
   public boolean markReferencingRecordsDirty(
       MappingSide mappingSide,
       BackReferences.BackReference reference,
-      DirtyKeys.DirtyKey dirtyKey) {
+      DirtyKeys.DirtyKey dirtyKey,
+      Consumer<Key> marked) {
     broadcast(new TracedFeedEvent.ReferencedRowChanged(mappingSide.id(), reference, dirtyKey));
     return false;
   }

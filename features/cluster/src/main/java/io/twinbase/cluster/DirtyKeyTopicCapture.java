@@ -306,7 +306,7 @@ public final class DirtyKeyTopicCapture extends ChangeCapture {
       MappingSide mappingSide,
       BackReferences.BackReference reference,
       DirtyKeys.DirtyKey dirtyKey) {
-    return sink.markReferencingRecordsDirty(mappingSide, reference, dirtyKey);
+    return sink.markReferencingRecordsDirty(mappingSide, reference, dirtyKey, record -> {});
   }
 
   @Override

@@ -3,29 +3,47 @@ package io.twinbase.journal;
 import io.twinbase.core.Problem;
 import io.twinbase.core.schema.Table;
 import io.twinbase.core.value.Row;
-import io.twinbase.ledger.JournalSpool;
 import io.twinbase.ledger.JournalState;
-import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.TableStore;
 import java.time.Instant;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Writes one journal's spool to its table, under the store's receipt. Each write numbers its rows
- * from the table's last sequence number, which is the primary key. So rows become visible in the
- * order of their numbers, even if several syncs write to the table.
+ * Prepares the rows that one journal appends to its table. Each write numbers its rows from the
+ * table's last sequence number, which is the primary key. So rows become visible in the order of
+ * their numbers, even if several syncs write to the table.
  */
 final class JournalAppender {
-  private static final int BATCH_ITEMS = 2000;
-
-  private final JournalDefinition definition;
-  private final JournalState state;
+  final JournalDefinition definition;
+  final JournalState state;
   private final LongSupplier highestKnown;
   private final Supplier<Instant> clock;
   private @Nullable Table table;
+
+  /**
+   * One journal's part of a write.
+   *
+   * @param through the last spooled bundle that the rows come from
+   * @param lastStored the table's last sequence number before the write
+   */
+  record Rows(
+      JournalState state,
+      JournalRowSanitizer sanitizer,
+      List<Row> rows,
+      long through,
+      long lastStored,
+      long lastSeq) {
+    Rows withoutRefusedValues() {
+      return rows.isEmpty()
+          ? this
+          : new Rows(
+              state, sanitizer, sanitizer.withoutRefusedValues(rows), through, lastStored, lastSeq);
+    }
+  }
 
   /** {@code highestKnown} is the last number that any journal has written to the same table. */
   JournalAppender(
@@ -39,15 +57,16 @@ final class JournalAppender {
     this.clock = clock;
   }
 
+  boolean hasWork() {
+    return state.gapReason().isPresent() || state.spool.oldest().isPresent();
+  }
+
   /**
-   * Writes one batch, and returns whether there was anything to write.
+   * Builds the rows of the spool up to one bundle, or only a gap's row if one is due.
    *
-   * @throws StoreRefusedException if the write has to wait, or the table accepts no rows
+   * @param lastInWrite the last number that other journals use in the same table and write
    */
-  boolean work(TableStore store, JournalCoordinator.ReceiptedCommitter committer) {
-    if (state.gapReason().isEmpty() && state.spool.oldest().isEmpty()) {
-      return false;
-    }
+  Rows prepare(TableStore store, long through, long lastInWrite) {
     if (table == null) {
       table =
           store
@@ -62,66 +81,18 @@ final class JournalAppender {
     JournalRowSanitizer sanitizer = new JournalRowSanitizer(store, table);
     long last = store.lastKey(table);
     JournalRowBuilder rowBuilder =
-        new JournalRowBuilder(definition, Math.max(last, highestKnown.getAsLong()));
-    long through = fill(rowBuilder);
-    List<Row> rows = sanitizer.fitToColumns(rowBuilder.rows());
-    try {
-      writeOrSanitize(sanitizer, committer, rows, through, rowBuilder.lastSeq());
-    } catch (StoreRefusedException refusal) {
-      // If another sync has used the same sequence numbers meanwhile, the next call tries again.
-      if (store.lastKey(sanitizer.table()) == last) {
-        throw refusal;
-      }
-    }
-    return true;
-  }
-
-  private void writeOrSanitize(
-      JournalRowSanitizer sanitizer,
-      JournalCoordinator.ReceiptedCommitter committer,
-      List<Row> rows,
-      long through,
-      long lastSeq) {
-    try {
-      write(sanitizer, committer, rows, through, lastSeq);
-    } catch (StoreRefusedException refusal) {
-      if (refusal.kind() != StoreRefusedException.Kind.MISFIT) {
-        throw refusal;
-      }
-      write(sanitizer, committer, sanitizer.withoutRefusedValues(rows), through, lastSeq);
-    }
-  }
-
-  /**
-   * Adds the next spooled items to the builder, and returns the number of the last bundle that they
-   * came from.
-   */
-  private long fill(JournalRowBuilder rowBuilder) {
-    if (state.gapReason().isPresent()) {
-      rowBuilder.gap(state.gapReason().get(), clock.get());
-      return JournalState.GAP_ONLY_BUNDLE;
-    }
-    JournalSpool.SealedBatch batch = state.spool.firstSealed(BATCH_ITEMS);
-    rowBuilder.addAll(batch.items(), state.fingerprints);
-    return batch.through();
-  }
-
-  private void write(
-      JournalRowSanitizer sanitizer,
-      JournalCoordinator.ReceiptedCommitter committer,
-      List<Row> rows,
-      long through,
-      long lastSeq) {
-    state.intend(through, lastSeq);
-    try {
-      if (!rows.isEmpty()) {
-        committer.write(
-            definition.table().store(), writes -> writes.insert(sanitizer.table(), rows));
-      }
-    } catch (StoreRefusedException refusal) {
-      state.finalizeWrite(false, clock.get());
-      throw refusal;
-    }
-    state.finalizeWrite(true, clock.get());
+        new JournalRowBuilder(
+            definition, Math.max(Math.max(last, lastInWrite), highestKnown.getAsLong()));
+    Optional<String> gap = state.gapReason();
+    gap.ifPresentOrElse(
+        reason -> rowBuilder.gap(reason, clock.get()),
+        () -> rowBuilder.addAll(state.spool.through(through), state.fingerprints));
+    return new Rows(
+        state,
+        sanitizer,
+        sanitizer.fitToColumns(rowBuilder.rows()),
+        gap.isPresent() ? JournalState.GAP_ONLY_BUNDLE : through,
+        last,
+        rowBuilder.lastSeq());
   }
 }

@@ -1,5 +1,6 @@
 package io.twinbase.journal;
 
+import io.twinbase.core.Problem;
 import io.twinbase.core.mapping.Place;
 import io.twinbase.core.value.Key;
 import io.twinbase.kernel.capture.CheckpointParticipant;
@@ -11,8 +12,10 @@ import io.twinbase.spi.FeedEvent;
 import io.twinbase.spi.Store;
 import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.TableStore;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -26,6 +29,7 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -36,11 +40,18 @@ import java.util.stream.Stream;
  */
 public final class JournalCoordinator implements CheckpointParticipant {
 
+  private static final Duration RETRY_DELAY = Duration.ofMillis(200);
+
   private final Supplier<Instant> clock;
   private final List<JournalState> states = new ArrayList<>();
   private final List<SourceToJournalReplicator> all = new ArrayList<>();
   private final Map<String, Map<String, List<SourceToJournalReplicator>>> bySource =
       new HashMap<>();
+
+  private final Map<SourceToJournalReplicator, Instant> retryTimes = new HashMap<>();
+
+  /** When a feed was last drained. It never goes back, because it orders the journals' bundles. */
+  private Instant drainedAt;
 
   /** Commits the ledger, and then some work in a store under its receipt. */
   public interface ReceiptedCommitter {
@@ -67,6 +78,7 @@ public final class JournalCoordinator implements CheckpointParticipant {
       Function<JournalDefinition, Optional<Boolean>> holdsRows,
       Supplier<Instant> clock) {
     this.clock = clock;
+    drainedAt = clock.get();
     Map<String, JournalState> known = new LinkedHashMap<>();
     ledger.journals().all().forEach(state -> known.put(state.name, state));
     known.values().forEach(state -> state.spool.dropUnsealed());
@@ -81,7 +93,8 @@ public final class JournalCoordinator implements CheckpointParticipant {
                           originResolver.apply(form.source()),
                           state,
                           () -> highestIn(form.table()),
-                          clock)));
+                          clock,
+                          () -> drainedAt)));
     }
     for (JournalState state : known.values()) {
       if (unbound.contains(state.mapping)) {
@@ -142,6 +155,7 @@ public final class JournalCoordinator implements CheckpointParticipant {
     if (byDataset == null) {
       return false;
     }
+    drainedAt = Collections.max(List.of(drainedAt, clock.get()));
     List<SourceToJournalReplicator> its =
         byDataset.values().stream().flatMap(List::stream).toList();
     Function<String, List<SourceToJournalReplicator>> of =
@@ -208,22 +222,99 @@ public final class JournalCoordinator implements CheckpointParticipant {
       ReceiptedCommitter committer,
       Function<String, BooleanSupplier> barriers,
       BiConsumer<String, String> stuck) {
+    Map<List<String>, List<SourceToJournalReplicator>> byStores =
+        all.stream()
+            .filter(journal -> onDuty.test(journal.definition))
+            .collect(
+                Collectors.groupingBy(
+                    journal ->
+                        List.of(
+                            journal.definition.source().store(),
+                            journal.definition.table().store()),
+                    LinkedHashMap::new,
+                    Collectors.toList()));
     boolean worked = false;
-    for (SourceToJournalReplicator journal : all) {
-      try {
+    for (Map.Entry<List<String>, List<SourceToJournalReplicator>> group : byStores.entrySet()) {
+      String source = group.getKey().get(0);
+      String target = group.getKey().get(1);
+      JournalBatchWriter writer =
+          new JournalBatchWriter((TableStore) stores.apply(target), committer, clock);
+      worked |=
+          unlessBusy(
+              scheduler,
+              group.getValue().get(0),
+              target,
+              () -> append(writer, group.getValue(), stuck),
+              stuck);
+      for (SourceToJournalReplicator journal : group.getValue()) {
         worked |=
-            onDuty.test(journal.definition) && journal.work(scheduler, stores, committer, barriers);
-      } catch (StoreRefusedException refusal) {
-        stuck.accept(
-            journal.definition.mapping(),
-            "The journal table "
-                + journal.definition.table()
-                + " rejects inserts: "
-                + refusal.reason()
-                + ".");
+            unlessBusy(
+                scheduler,
+                journal,
+                source,
+                () -> journal.copy(stores.apply(source), () -> barriers.apply(source)),
+                stuck);
       }
     }
     return worked;
+  }
+
+  /**
+   * If the tables refuse their rows together, each is written by itself, to find the one at fault.
+   */
+  private static boolean append(
+      JournalBatchWriter writer,
+      List<SourceToJournalReplicator> journals,
+      BiConsumer<String, String> stuck) {
+    try {
+      return writer.append(journals.stream().map(journal -> journal.appender).toList());
+    } catch (StoreRefusedException refusal) {
+      if (refusal.kind() == StoreRefusedException.Kind.BUSY) {
+        throw refusal;
+      } else if (journals.size() == 1) {
+        reportStuck(journals.get(0).definition, refusal, stuck);
+        return false;
+      }
+      return journals.stream()
+          .map(journal -> append(writer, List.of(journal), stuck))
+          .toList()
+          .contains(true);
+    }
+  }
+
+  private static void reportStuck(
+      JournalDefinition journal, StoreRefusedException refusal, BiConsumer<String, String> stuck) {
+    stuck.accept(
+        journal.mapping(),
+        "The journal table " + journal.table() + " rejects inserts: " + refusal.reason() + ".");
+  }
+
+  /**
+   * Does a journal's work in one store, or puts it off for a moment if that store is busy. The lock
+   * keeps other workers from beginning a batch while the journal's own write is announced, and from
+   * draining the source's feed between the read of a page and the page's barrier.
+   */
+  private boolean unlessBusy(
+      Scheduler scheduler,
+      SourceToJournalReplicator journal,
+      String store,
+      BooleanSupplier work,
+      BiConsumer<String, String> stuck) {
+    if (!clock.get().isAfter(retryTimes.getOrDefault(journal, Instant.MIN))) {
+      return false;
+    }
+    try {
+      return scheduler.withStoreLocked(store, work::getAsBoolean);
+    } catch (Problem e) {
+      throw e.in(store);
+    } catch (StoreRefusedException refusal) {
+      if (refusal.kind() == StoreRefusedException.Kind.BUSY) {
+        retryTimes.put(journal, clock.get().plus(RETRY_DELAY));
+      } else {
+        reportStuck(journal.definition, refusal, stuck);
+      }
+      return false;
+    }
   }
 
   public Optional<Instant> oldestWork(Predicate<JournalDefinition> onDuty, boolean withCopies) {

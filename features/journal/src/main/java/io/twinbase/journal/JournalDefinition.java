@@ -48,6 +48,7 @@ public record JournalDefinition(
   static final String POSITION = "_position";
   static final String DETAIL = "_detail";
   static final String ORIGIN = "_origin";
+  static final String TRANSACTION = "_transaction";
   static final ColumnType TEXT = new ColumnType.Characters(ColumnType.UNLIMITED);
 
   private static final List<Column> FIRST =
@@ -56,7 +57,9 @@ public record JournalDefinition(
           new Column(OP, new ColumnType.Characters(8)),
           new Column(AT, new ColumnType.Timestamp(6)));
   private static final List<Column> LAST =
-      Stream.of(SOURCE, POSITION, DETAIL, ORIGIN).map(name -> new Column(name, TEXT)).toList();
+      Stream.of(SOURCE, POSITION, DETAIL, ORIGIN, TRANSACTION)
+          .map(name -> new Column(name, TEXT))
+          .toList();
 
   /** Whether every journal has a column of this name. */
   static boolean isOwn(String column) {

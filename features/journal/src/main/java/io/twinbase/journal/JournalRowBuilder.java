@@ -47,9 +47,7 @@ final class JournalRowBuilder {
     if (!afterGap) {
       add(
           "gap",
-          at,
-          "",
-          "",
+          new JournalSpool.Item(JournalSpool.Kind.GAP, Key.NONE, Map.of(), at, ""),
           Row.EMPTY.with(
               JournalDefinition.DETAIL,
               new Value.Text("Changes may be missing here, because " + reason + ".")));
@@ -83,13 +81,7 @@ final class JournalRowBuilder {
     before.stream()
         .filter(element -> !item.rows().containsKey(element))
         .forEach(
-            element ->
-                add(
-                    "delete",
-                    item.at(),
-                    item.note(),
-                    item.origin(),
-                    definition.projection().keyOf(item.key(), element)));
+            element -> add("delete", item, definition.projection().keyOf(item.key(), element)));
     item.rows()
         .forEach(
             (element, line) -> {
@@ -98,15 +90,13 @@ final class JournalRowBuilder {
                     item.kind() == JournalSpool.Kind.FOUND
                         ? "copy"
                         : before.contains(element) ? "update" : "insert",
-                    item.at(),
-                    item.note(),
-                    item.origin(),
+                    item,
                     concealer.apply(line.row()));
               }
             });
   }
 
-  private void add(String op, Instant at, String position, String origin, Row values) {
+  private void add(String op, JournalSpool.Item item, Row values) {
     RowColumnNames own =
         RowColumnNames.of(
             List.of(
@@ -115,16 +105,22 @@ final class JournalRowBuilder {
                 JournalDefinition.AT,
                 JournalDefinition.SOURCE,
                 JournalDefinition.POSITION,
-                JournalDefinition.ORIGIN));
+                JournalDefinition.ORIGIN,
+                JournalDefinition.TRANSACTION));
     rows.add(
         own.row(
                 new Value.Int(++seq),
                 new Value.Text(op),
-                new Value.Time(at),
+                new Value.Time(item.at()),
                 new Value.Text(definition.source().toString()),
-                position.isEmpty() ? NULL : new Value.Text(position),
-                origin.isEmpty() ? NULL : new Value.Text(origin))
+                textOrNull(item.note()),
+                textOrNull(item.origin()),
+                textOrNull(item.transaction()))
             .with(values));
     afterGap = false;
+  }
+
+  private static Value textOrNull(String text) {
+    return text.isEmpty() ? NULL : new Value.Text(text);
   }
 }

@@ -204,6 +204,7 @@ final class JournalSourceCopier {
                   rows.orElse(Map.of()),
                   ready.at,
                   "",
+                  "",
                   ""));
       spoolWriter.seal();
       hasSpooled = true;

@@ -30,6 +30,7 @@ final class JournalSpoolWriter {
 
   private final JournalSpool spool;
   private final Supplier<Instant> clock;
+  private final Supplier<Instant> sealTime;
   private final MessageDigest digest;
   private final List<JournalSpool.Item> buffer = new ArrayList<>();
   private int sealable;
@@ -37,7 +38,9 @@ final class JournalSpoolWriter {
   private boolean spilled;
   private boolean hasSealed;
 
-  JournalSpoolWriter(JournalSpool spool, Supplier<Instant> clock) {
+  /** {@code sealTime} is the same for all journals, throughout one drain of a feed. */
+  JournalSpoolWriter(JournalSpool spool, Supplier<Instant> clock, Supplier<Instant> sealTime) {
+    this.sealTime = sealTime;
     this.spool = spool;
     this.clock = clock;
     try {
@@ -53,11 +56,12 @@ final class JournalSpoolWriter {
       Map<String, Row> rows,
       Instant at,
       String note,
-      String origin) {
+      String origin,
+      String transaction) {
     Map<String, JournalSpool.JournalRow> lines = new LinkedHashMap<>();
     rows.forEach(
         (element, row) -> lines.put(element, new JournalSpool.JournalRow(row, fingerprint(row))));
-    buffer.add(new JournalSpool.Item(kind, key, lines, at, note, origin));
+    buffer.add(new JournalSpool.Item(kind, key, lines, at, note, origin, transaction));
     if (buffer.size() >= MOST_ITEMS || bytes >= MOST_BYTES) {
       save();
       spilled |= !buffer.isEmpty();
@@ -86,7 +90,7 @@ final class JournalSpoolWriter {
   void invalidate(JournalSpool.Kind kind, String reason) {
     boolean between = isBetweenChanges();
     if (buffer.isEmpty() || buffer.get(buffer.size() - 1).kind() != kind) {
-      add(kind, Key.NONE, Map.of(), clock.get(), reason, "");
+      add(kind, Key.NONE, Map.of(), clock.get(), reason, "", "");
     }
     if (between) {
       seal();
@@ -105,7 +109,7 @@ final class JournalSpoolWriter {
   void seal() {
     hasSealed |= !isBetweenChanges();
     if (spilled) {
-      spool.seal();
+      spool.seal(sealTime.get());
     }
     spilled = false;
     sealable = buffer.size();
@@ -121,7 +125,7 @@ final class JournalSpoolWriter {
 
   private void save() {
     List<JournalSpool.Item> sealed = buffer.subList(0, sealable);
-    spool.add(sealed, true, clock.get());
+    spool.add(sealed, true, sealTime.get());
     sealed.clear();
     sealable = 0;
     bytes = buffer.isEmpty() ? 0 : bytes;

@@ -1,52 +1,45 @@
 package io.twinbase.journal;
 
-import io.twinbase.core.Problem;
+import static java.util.Objects.requireNonNullElse;
+
 import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Value;
-import io.twinbase.kernel.runtime.Scheduler;
 import io.twinbase.ledger.JournalSpool;
 import io.twinbase.ledger.JournalState;
 import io.twinbase.ledger.QueueTimeComparisons;
 import io.twinbase.spi.FeedEvent;
 import io.twinbase.spi.Store;
-import io.twinbase.spi.StoreRefusedException;
-import io.twinbase.spi.TableStore;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
-import java.util.function.Function;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 
 /**
  * Runs one journal: spools the images from its source's change feed, copies the source where the
- * feed has a gap or has not begun, and appends to the journal's table.
+ * feed has a gap or has not begun, and prepares the rows for the journal's table.
  */
 final class SourceToJournalReplicator {
-  private static final Duration RETRY_DELAY = Duration.ofMillis(200);
 
   final JournalDefinition definition;
   final JournalState state;
-  private final Supplier<Instant> clock;
   private final ChangeOriginResolver originResolver;
   private final JournalSpoolWriter spoolWriter;
   private final JournalSourceCopier copier;
-  private final JournalAppender appender;
-  private Instant retryAt = Instant.MIN;
+  final JournalAppender appender;
 
   SourceToJournalReplicator(
       JournalDefinition definition,
       ChangeOriginResolver originResolver,
       JournalState state,
       LongSupplier highestKnown,
-      Supplier<Instant> clock) {
+      Supplier<Instant> clock,
+      Supplier<Instant> sealTime) {
     this.definition = definition;
     this.originResolver = originResolver;
     this.state = state;
-    this.clock = clock;
-    spoolWriter = new JournalSpoolWriter(state.spool, clock);
+    spoolWriter = new JournalSpoolWriter(state.spool, clock, sealTime);
     copier = new JournalSourceCopier(definition.projection(), state, spoolWriter, clock);
     appender = new JournalAppender(definition, state, highestKnown, clock);
   }
@@ -64,7 +57,8 @@ final class SourceToJournalReplicator {
           after == null ? Map.of() : definition.projection().rowsOf(key, after),
           image.change().at(),
           image.position(),
-          originResolver.of(image.author()));
+          originResolver.of(image.author()),
+          requireNonNullElse(image.change().transaction(), ""));
     }
   }
 
@@ -88,47 +82,9 @@ final class SourceToJournalReplicator {
     return spoolWriter.finish();
   }
 
-  /**
-   * Appends one batch and advances the copy. Throws a {@link StoreRefusedException} if the
-   * journal's table accepts no rows.
-   */
-  boolean work(
-      Scheduler scheduler,
-      Function<String, Store> stores,
-      JournalCoordinator.ReceiptedCommitter committer,
-      Function<String, BooleanSupplier> barriers) {
-    String source = definition.source().store();
-    String target = definition.table().store();
-    if (!clock.get().isAfter(retryAt)) {
-      return false;
-    }
-    try {
-      boolean appended =
-          at(scheduler, target, () -> appender.work((TableStore) stores.apply(target), committer));
-      return at(
-              scheduler,
-              source,
-              () -> copier.work(stores.apply(source), () -> barriers.apply(source)))
-          || appended;
-    } catch (StoreRefusedException refusal) {
-      if (refusal.kind() != StoreRefusedException.Kind.BUSY) {
-        throw refusal;
-      }
-      retryAt = clock.get().plus(RETRY_DELAY);
-      return false;
-    }
-  }
-
-  /**
-   * The lock keeps other workers from beginning a batch while the journal's own write is announced,
-   * and from draining the source's feed between the read of a page and the page's barrier.
-   */
-  private static boolean at(Scheduler scheduler, String store, BooleanSupplier work) {
-    try {
-      return scheduler.withStoreLocked(store, work::getAsBoolean);
-    } catch (Problem e) {
-      throw e.in(store);
-    }
+  /** Advances the copy of the source, and returns whether there was any work. */
+  boolean copy(Store source, Supplier<BooleanSupplier> barriers) {
+    return copier.work(source, barriers);
   }
 
   Optional<Instant> oldestWork(boolean withCopies) {

@@ -1,5 +1,7 @@
 package io.twinbase.kernel.apply;
 
+import static java.util.Objects.requireNonNull;
+
 import io.twinbase.core.reconcile.PendingChange;
 import io.twinbase.core.reconcile.RecordState;
 import io.twinbase.core.reconcile.WriteResult;
@@ -21,17 +23,18 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Consumer;
+import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.random.RandomGenerator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Collects the outcome of each record of one mapping side in a batch, for the batch's receipt. */
 final class BatchOutcomeCollector implements BatchWriteOutcomeCollector {
-  final Set<Key> stale = new HashSet<>();
+  private final Set<Key> stale = new HashSet<>();
   final Set<Key> unchanged = new HashSet<>();
-  final Map<Key, StoreRefusedException> refused = new HashMap<>();
-  final Map<Key, Key> awaited = new HashMap<>();
+  private final Map<Key, StoreRefusedException> refused = new HashMap<>();
+  private final Map<Key, Key> awaited = new HashMap<>();
 
   final Map<Key, StoreRefusedException> rejectedAfterWrite = new HashMap<>();
   final Map<Key, Set<BackReferences.BackReference>> backReferences = new LinkedHashMap<>();
@@ -43,25 +46,36 @@ final class BatchOutcomeCollector implements BatchWriteOutcomeCollector {
   private final Scheduler scheduler;
   private final Instant began;
   private @Nullable Instant time;
-  private final Consumer<Transaction> committer;
+  private final Batch batch;
+
+  /** The batch that one side's outcomes are a part of. */
+  interface Batch {
+    /** Whether later records of the batch may refer to the keys that earlier ones are given. */
+    boolean isWrittenTogether();
+
+    boolean mayCommit();
+
+    void commit(Transaction transaction);
+  }
 
   BatchOutcomeCollector(
       MergeRecorder recorder,
       MappingSide mappingSide,
       TrashRecorder.Batch trash,
       Scheduler scheduler,
-      Consumer<Transaction> committer) {
+      Batch batch) {
     this.scheduler = scheduler;
     this.trash = trash;
     this.recorder = recorder;
     this.mappingSide = mappingSide;
-    this.committer = committer;
+    this.batch = batch;
     began = mappingSide.endpoint().movesRows() ? scheduler.now() : PendingChange.UNKNOWN_TIME;
   }
 
   @Override
   public void stale(Key key) {
     stale.add(key);
+    forgetRefusal(key);
   }
 
   @Override
@@ -83,11 +97,51 @@ final class BatchOutcomeCollector implements BatchWriteOutcomeCollector {
   @Override
   public void unchanged(Key key) {
     unchanged.add(key);
+    forgetRefusal(key);
   }
 
   @Override
   public void written(Key key, WriteResult result) {
     written.put(key, result);
+    forgetRefusal(key);
+    if (result.rowKey() != null && batch.isWrittenTogether()) {
+      mappingSide.running().plan().keyResolver().noteUncommittedKey(key, result.rowKey());
+    }
+  }
+
+  /** A blocked record may be tried again in the same transaction. */
+  private void forgetRefusal(Key key) {
+    if (!refused.isEmpty()) {
+      refused.remove(key);
+      awaited.remove(key);
+    }
+  }
+
+  @Override
+  public Set<Key> blocked() {
+    Set<Key> blocked = new TreeSet<>(refused.keySet());
+    blocked.removeIf(
+        key -> requireNonNull(refused.get(key)).kind() != StoreRefusedException.Kind.BLOCKED);
+    return blocked;
+  }
+
+  /** Returns the records that were stale or refused. */
+  List<WriteFailure> failures() {
+    Map<Key, WriteFailure> failures = new TreeMap<>();
+    stale.forEach(key -> failures.put(key, new WriteFailure(mappingSide, key, null, null)));
+    for (Map<Key, StoreRefusedException> refusals : List.of(refused, rejectedAfterWrite)) {
+      refusals.forEach(
+          (key, why) ->
+              failures.put(key, new WriteFailure(mappingSide, key, why, awaited.get(key))));
+    }
+    return List.copyOf(failures.values());
+  }
+
+  /** Must be called when the transaction has ended, however it ended. */
+  void endTransaction() {
+    if (batch.isWrittenTogether()) {
+      mappingSide.running().plan().keyResolver().forgetUncommittedKeys();
+    }
   }
 
   @Override
@@ -112,11 +166,17 @@ final class BatchOutcomeCollector implements BatchWriteOutcomeCollector {
             written.keySet())
         .forEach(Set::clear);
     trash.clear();
+    endTransaction();
+  }
+
+  @Override
+  public boolean mayCommit() {
+    return batch.mayCommit();
   }
 
   @Override
   public void commit(Transaction transaction) {
-    committer.accept(transaction);
+    batch.commit(transaction);
   }
 
   ReceiptBatchDescription body() {

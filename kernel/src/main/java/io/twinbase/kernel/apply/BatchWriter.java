@@ -15,7 +15,8 @@ import io.twinbase.ledger.BackReferences;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.ledger.PendingWriteQueue;
 import io.twinbase.ledger.ReceiptBatchDescription;
-import io.twinbase.records.CycleMember;
+import io.twinbase.records.BatchPart;
+import io.twinbase.records.WriteContention;
 import io.twinbase.spi.BatchReceipt;
 import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.Transaction;
@@ -26,7 +27,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -64,6 +67,24 @@ public final class BatchWriter {
   /** A queued record, with the plan for writing its pending changes. */
   public record PendingWrite(PendingWriteQueue.Item item, RecordWritePlan write) {}
 
+  /** Some writes to one side. */
+  record Part(MappingSide side, List<PendingWrite> writes, WriteContention contention) {
+    Part(MappingSide side, List<PendingWrite> writes) {
+      this(side, writes, WriteContention.NONE);
+    }
+  }
+
+  /**
+   * What became of parts that were written together.
+   *
+   * @param ended whether the outcome of every record is in the ledger. If not, nothing was written
+   *     or recorded
+   * @param refusal the store's refusal of the whole transaction, if no record is known to be at
+   *     fault
+   */
+  record Attempt(
+      boolean ended, List<WriteFailure> failures, @Nullable StoreRefusedException refusal) {}
+
   public BatchWriter(
       Ledger ledger,
       MergeRecorder recorder,
@@ -98,7 +119,8 @@ public final class BatchWriter {
 
   /** Writes a batch, and returns the store's refusal if the store accepted none of the records. */
   Optional<StoreRefusedException> send(MappingSide mappingSide, List<PendingWrite> pendingWrites) {
-    Batch batch = new Batch(Map.of(mappingSide, pendingWrites), /* concurrent= */ false);
+    Batch batch =
+        new Batch(List.of(new Part(mappingSide, pendingWrites)), /* concurrent= */ false, null);
     return reportRejectedRecords(
         mappingSide, pendingWrites, batch, batch.send(members -> write(members.get(0))));
   }
@@ -114,7 +136,8 @@ public final class BatchWriter {
         || pendingWrites.get(0).write().phase() != RecordWritePlan.Phase.UPSERT) {
       return send(mappingSide, pendingWrites);
     }
-    Batch batch = new Batch(Map.of(mappingSide, pendingWrites), /* concurrent= */ true);
+    Batch batch =
+        new Batch(List.of(new Part(mappingSide, pendingWrites)), /* concurrent= */ true, null);
     Optional<StoreRefusedException> refusal =
         batch.send(
             members ->
@@ -128,7 +151,7 @@ public final class BatchWriter {
         : reportRejectedRecords(mappingSide, pendingWrites, batch, refusal);
   }
 
-  private static void write(CycleMember member) {
+  private static void write(BatchPart member) {
     member.endpoint().write(member.writes(), member.attempt());
   }
 
@@ -150,46 +173,90 @@ public final class BatchWriter {
 
   /** Like {@link #send}, for the records of one write cycle, which are all in one store. */
   Optional<StoreRefusedException> sendCycle(Map<MappingSide, List<PendingWrite>> writesBySide) {
-    return new Batch(writesBySide, /* concurrent= */ false)
+    List<Part> parts =
+        writesBySide.entrySet().stream()
+            .map(its -> new Part(its.getKey(), its.getValue()))
+            .toList();
+    return new Batch(parts, /* concurrent= */ false, null)
         .send(members -> members.get(0).endpoint().writeCycle(members));
   }
 
-  private final class Batch {
-    private final Map<MappingSide, List<PendingWrite>> writesBySide;
+  /**
+   * Writes parts in one transaction, which commits only if every record that fails may be left out.
+   */
+  Attempt sendTogether(List<Part> parts, Predicate<WriteFailure> mayLeaveOut) {
+    Batch batch = new Batch(parts, /* concurrent= */ false, mayLeaveOut);
+    StoreRefusedException refusal =
+        batch.send(members -> members.get(0).endpoint().writeTogether(members)).orElse(null);
+    if (refusal == null) {
+      return new Attempt(!batch.rolledBack, batch.failures(), null);
+    }
+    List<WriteFailure> culprits = batch.culpritsOf(refusal);
+    return new Attempt(false, culprits, culprits.isEmpty() ? refusal : null);
+  }
+
+  /** Has a record that was not written merged again, or retried later. */
+  void recordFailure(WriteFailure failure, PendingWriteQueue.Item item) {
+    MappingSide side = failure.side();
+    if (failure.refusal() == null) {
+      ledger.pendingWrites().remove(side.id(), failure.key());
+      markStale(failure);
+    } else {
+      retries.refused(side, item, failure.refusal());
+      Optional.ofNullable(failure.awaited())
+          .ifPresent(other -> ledger.pendingWrites().await(side.id(), failure.key(), other));
+    }
+  }
+
+  /** Has the edit merged that made a write stale. */
+  void markStale(WriteFailure failure) {
+    recorder.markDirty(failure.side(), failure.key());
+    detector.writeWasStale(failure.side(), failure.key());
+  }
+
+  private final class Batch implements BatchOutcomeCollector.Batch {
+    private final List<Part> parts;
     private final Map<MappingSide, BatchOutcomeCollector> outcomesBySide = new LinkedHashMap<>();
     private final String store;
     private final long number;
     private final boolean concurrent;
+
+    /** Null if any record may be left out, because the records are not written together. */
+    private final @Nullable Predicate<WriteFailure> mayLeaveOut;
+
     private @Nullable BatchReceipt receipt;
     private final SharedLedgerCommit ledgerCommit = new SharedLedgerCommit(ledger::commit);
     private boolean needsTrash;
     private boolean addedToTrash;
+    private boolean rolledBack;
 
-    Batch(Map<MappingSide, List<PendingWrite>> writesBySide, boolean concurrent) {
+    Batch(List<Part> parts, boolean concurrent, @Nullable Predicate<WriteFailure> mayLeaveOut) {
+      this.parts = parts;
       this.concurrent = concurrent;
-      this.writesBySide = writesBySide;
-      store = writesBySide.keySet().iterator().next().store();
+      this.mayLeaveOut = mayLeaveOut;
+      store = parts.get(0).side().store();
       number = receipts.beginBatch(store);
-      // A batch of deletes commits the ledger later, together with its copies for the trash.
+      // A batch with deletes commits the ledger later, together with its copies for the trash.
       if (!concurrent
-          && writesBySide.values().iterator().next().get(0).write().phase()
-              != RecordWritePlan.Phase.DELETE) {
+          && parts.stream()
+              .noneMatch(
+                  part -> part.writes().get(0).write().phase() == RecordWritePlan.Phase.DELETE)) {
         ledgerCommit.await();
       }
     }
 
-    Optional<StoreRefusedException> send(Consumer<List<CycleMember>> writing) {
-      List<CycleMember> members = new ArrayList<>();
-      writesBySide.forEach(
-          (mappingSide, its) -> {
-            Map<Key, RecordWritePlan> writes = new LinkedHashMap<>();
-            its.forEach(pending -> writes.put(pending.item().key(), pending.write()));
-            BatchOutcomeCollector outcomes =
-                new BatchOutcomeCollector(
-                    recorder, mappingSide, trash.begin(mappingSide), scheduler, this::commit);
-            outcomesBySide.put(mappingSide, outcomes);
-            members.add(new CycleMember(mappingSide.endpoint(), writes, outcomes));
-          });
+    Optional<StoreRefusedException> send(Consumer<List<BatchPart>> writing) {
+      List<BatchPart> members = new ArrayList<>();
+      for (Part part : parts) {
+        Map<Key, RecordWritePlan> writes = new LinkedHashMap<>();
+        part.writes().forEach(pending -> writes.put(pending.item().key(), pending.write()));
+        BatchOutcomeCollector outcomes =
+            outcomesBySide.computeIfAbsent(
+                part.side(),
+                side ->
+                    new BatchOutcomeCollector(recorder, side, trash.begin(side), scheduler, this));
+        members.add(new BatchPart(part.side().endpoint(), writes, outcomes, part.contention()));
+      }
       try {
         writing.accept(members);
       } catch (StoreRefusedException refusal) {
@@ -197,12 +264,54 @@ public final class BatchWriter {
         return Optional.of(refusal);
       } catch (Problem e) {
         throw e.in(store);
+      } finally {
+        outcomesBySide.values().forEach(BatchOutcomeCollector::endTransaction);
       }
       if (addedToTrash) {
         finalizer.confirmTrash(store, bodies(), requireNonNull(receipt).missed());
       }
-      outcomesBySide.forEach(this::recordOutcomes);
+      if (!rolledBack) {
+        outcomesBySide.forEach(this::recordOutcomes);
+      }
+      if (receipt == null) {
+        receipts.cancelBatch(store);
+      } else {
+        receipts.completeBatch(store, receipt);
+      }
       return Optional.empty();
+    }
+
+    List<WriteFailure> failures() {
+      return outcomesBySide.values().stream().flatMap(each -> each.failures().stream()).toList();
+    }
+
+    /**
+     * Returns the records for which the whole transaction was refused, as far as they are known.
+     */
+    List<WriteFailure> culpritsOf(StoreRefusedException refusal) {
+      List<WriteFailure> culprits = new ArrayList<>();
+      outcomesBySide.forEach(
+          (side, outcomes) -> {
+            Map<Key, StoreRefusedException> rejected = new TreeMap<>(outcomes.rejectedAfterWrite);
+            refusal
+                .culprit()
+                .filter(culprit -> culprit.dataset().equals(side.endpoint().dataset().name()))
+                .filter(culprit -> outcomes.body().results().containsKey(culprit.key()))
+                .ifPresent(culprit -> rejected.put(culprit.key(), refusal));
+            rejected.forEach((key, why) -> culprits.add(new WriteFailure(side, key, why, null)));
+          });
+      return culprits;
+    }
+
+    @Override
+    public boolean isWrittenTogether() {
+      return mayLeaveOut != null;
+    }
+
+    @Override
+    public boolean mayCommit() {
+      rolledBack = mayLeaveOut != null && !failures().stream().allMatch(mayLeaveOut);
+      return !rolledBack;
     }
 
     private List<ReceiptBatchDescription> bodies() {
@@ -212,9 +321,10 @@ public final class BatchWriter {
           .toList();
     }
 
-    private void commit(Transaction transaction) {
+    @Override
+    public void commit(Transaction transaction) {
       List<ReceiptBatchDescription> bodies = bodies();
-      if (bodies.isEmpty()) {
+      if (!mayCommit() || bodies.isEmpty()) {
         return;
       }
       addedToTrash =
@@ -251,25 +361,20 @@ public final class BatchWriter {
 
     private void recordOutcomes(MappingSide mappingSide, BatchOutcomeCollector outcomes) {
       Map<Key, PendingWrite> sent = new HashMap<>(2 * outcomes.body().results().size());
-      for (PendingWrite pending : requireNonNull(writesBySide.get(mappingSide))) {
-        Key key = pending.item().key();
-        sent.put(key, pending);
-        StoreRefusedException refusal = outcomes.refused.get(key);
-        if (refusal != null) {
-          retries.refused(mappingSide, pending.item(), refusal);
-          Optional.ofNullable(outcomes.awaited.get(key))
-              .ifPresent(other -> ledger.pendingWrites().await(mappingSide.id(), key, other));
-        } else if (outcomes.stale.contains(key)) {
-          ledger.pendingWrites().remove(mappingSide.id(), key);
-          recorder.markDirty(mappingSide, key);
-          detector.writeWasStale(mappingSide, key);
-        } else if (outcomes.unchanged.contains(key)) {
-          finalizer.finalizeUnwritten(mappingSide, key, pending.item().since());
+      for (Part part : parts) {
+        for (PendingWrite pending :
+            part.side().equals(mappingSide) ? part.writes() : List.<PendingWrite>of()) {
+          Key key = pending.item().key();
+          sent.put(key, pending);
+          if (outcomes.unchanged.contains(key)) {
+            finalizer.finalizeUnwritten(mappingSide, key, pending.item().since());
+          }
         }
       }
-      if (receipt == null) {
-        receipts.cancelBatch(store);
-      } else {
+      for (WriteFailure failure : outcomes.failures()) {
+        recordFailure(failure, requireNonNull(sent.get(failure.key())).item());
+      }
+      if (receipt != null) {
         Map<Key, Set<BackReferences.BackReference>> verified =
             mappingSide.sends()
                     && mappingSide.policy().readsBackWrites()
@@ -281,7 +386,6 @@ public final class BatchWriter {
             finalizer.finalizeBatch(
                 mappingSide, outcomes.body(), receipt.missed(), sent, verified.keySet()));
         ledger.backReferences().replace(mappingSide.id(), verified);
-        receipts.completeBatch(store, receipt);
         outcomes.trash.removeReclaimed();
         retries.changed(store);
         if (mappingSide.sends()) {

@@ -60,8 +60,9 @@ public final class ChangeApplier {
    *
    * @param turnBegan a record that has been dirty since before this time is merged before it is
    *     written
+   * @param retriesOnly the sides whose first attempts are left to the {@link AtomicChangeApplier}
    */
-  public boolean apply(List<MappingSide> sides, Instant turnBegan) {
+  public boolean apply(List<MappingSide> sides, Instant turnBegan, Set<MappingSide> retriesOnly) {
     List<MappingSide> parentsFirst =
         sides.stream()
             .filter(
@@ -84,14 +85,16 @@ public final class ChangeApplier {
                 mappingSide.store(), mappingSide.running().plan().dependencyGroup());
         Instant horizon = horizons.getOrDefault(group, QueueTimeComparisons.NEVER);
         List<PendingWriteQueue.Item> firstAttempts =
-            ledger
-                .pendingWrites()
-                .due(
-                    mappingSide.id(),
-                    phase,
-                    scheduler.now(),
-                    horizon,
-                    mappingSide.running().batchSize());
+            retriesOnly.contains(mappingSide)
+                ? List.of()
+                : ledger
+                    .pendingWrites()
+                    .due(
+                        mappingSide.id(),
+                        phase,
+                        scheduler.now(),
+                        horizon,
+                        mappingSide.running().batchSize());
         any |= applyDue(mappingSide, phase, firstAttempts, turnBegan, /* isRetry= */ false);
         any |=
             retries.retryBatch(
@@ -107,6 +110,16 @@ public final class ChangeApplier {
       }
     }
     return any;
+  }
+
+  /** Applies some records of one side and phase, regardless of their source transactions. */
+  void applySeparately(
+      MappingSide mappingSide, List<PendingWriteQueue.Item> items, Instant turnBegan) {
+    for (int done = 0; done < items.size(); ) {
+      int end = Math.min(items.size(), done + mappingSide.running().batchSize());
+      applyBatch(mappingSide, items.subList(done, end), turnBegan, /* isRetry= */ false);
+      done = end;
+    }
   }
 
   /** Returns whether any of the records was ready to be tried. */
@@ -144,6 +157,15 @@ public final class ChangeApplier {
                     due.size() + mappingSide.running().batchSize()));
   }
 
+  /** Takes a record out of the queue, until a merge of its written side queues it again. */
+  void awaitMerge(MappingSide mappingSide, Key key) {
+    if (!mappingSide.sends()) {
+      // This side has no change feed to report when an unreadable document has been fixed.
+      recorder.markDirty(mappingSide, key);
+    }
+    ledger.pendingWrites().remove(mappingSide.id(), key);
+  }
+
   private void applyBatch(
       MappingSide mappingSide,
       Collection<PendingWriteQueue.Item> due,
@@ -158,11 +180,7 @@ public final class ChangeApplier {
       if (ledger.records().bytesHandled() - bytesBefore > ReadSizeLimiter.BATCH_BYTES) {
         break;
       } else if (behind.contains(item.key())) {
-        if (!mappingSide.sends()) {
-          // This side has no change feed to report when an unreadable document has been fixed.
-          recorder.markDirty(mappingSide, item.key());
-        }
-        ledger.pendingWrites().remove(mappingSide.id(), item.key());
+        awaitMerge(mappingSide, item.key());
       } else {
         ready.add(writer.pendingWrite(mappingSide, item));
       }

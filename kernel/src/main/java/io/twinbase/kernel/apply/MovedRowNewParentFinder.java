@@ -40,21 +40,28 @@ final class MovedRowNewParentFinder {
     Map<BackReferences.BackReference, PendingWriteQueue.Item> claims = new HashMap<>();
     for (PendingWriteQueue.Item item : waiting) {
       if (!joined.contains(item)) {
-        RecordState state = recorder.state(mappingSide.running(), item.key());
-        onlyIn(item.key(), state.merged(), state.lastRead(mappingSide.side()))
-            .forEach(row -> claims.put(row, item));
+        claimedBy(item.key()).forEach(row -> claims.put(row, item));
       }
     }
     Queue<PendingWriteQueue.Item> unchecked = new ArrayDeque<>(batch);
     while (!claims.isEmpty() && !unchecked.isEmpty()) {
-      Key key = unchecked.remove().key();
-      RecordState state = recorder.state(mappingSide.running(), key);
-      for (BackReferences.BackReference row :
-          onlyIn(key, state.lastRead(mappingSide.side()), state.merged())) {
+      for (BackReferences.BackReference row : releasedBy(unchecked.remove().key())) {
         Optional.ofNullable(claims.remove(row)).filter(joined::add).ifPresent(unchecked::add);
       }
     }
     return joined;
+  }
+
+  /** Returns the rows that a record's pending changes add to it. */
+  Set<BackReferences.BackReference> claimedBy(Key record) {
+    RecordState state = recorder.state(mappingSide.running(), record);
+    return onlyIn(record, state.merged(), state.lastRead(mappingSide.side()));
+  }
+
+  /** Returns the rows that a record's pending changes remove from it. */
+  Set<BackReferences.BackReference> releasedBy(Key record) {
+    RecordState state = recorder.state(mappingSide.running(), record);
+    return onlyIn(record, state.lastRead(mappingSide.side()), state.merged());
   }
 
   private Set<BackReferences.BackReference> onlyIn(

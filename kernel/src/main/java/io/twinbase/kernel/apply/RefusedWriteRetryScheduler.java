@@ -114,7 +114,7 @@ public final class RefusedWriteRetryScheduler implements MergeListener, WriteGat
           .postpone(mappingSide.id(), item.key(), now.plus(postpone.delay()), postpone.attempts());
       int halfway = RefusedWriteBackoff.LOCKED_ATTEMPTS / 2;
       if (item.attempts() < halfway && postpone.attempts() >= halfway) {
-        longLocked.add(mappingSide);
+        noteLongLock(mappingSide);
       }
       return;
     }
@@ -126,6 +126,19 @@ public final class RefusedWriteRetryScheduler implements MergeListener, WriteGat
       newlyBlocked = now;
       resetBackOff();
     }
+  }
+
+  /** Parks a record whose transaction has waited for its lock for long enough. */
+  void giveUpOnLock(
+      MappingSide mappingSide, PendingWriteQueue.Item item, StoreRefusedException refusal) {
+    int attempts = RefusedWriteBackoff.LOCKED_ATTEMPTS;
+    ledger.pendingWrites().postpone(mappingSide.id(), item.key(), scheduler.now(), attempts);
+    refused(mappingSide, new PendingWriteQueue.Item(item.key(), item.since(), attempts), refusal);
+  }
+
+  /** Has the log say that a side is waiting for a lock. */
+  void noteLongLock(MappingSide mappingSide) {
+    longLocked.add(mappingSide);
   }
 
   private void resetBackOff() {

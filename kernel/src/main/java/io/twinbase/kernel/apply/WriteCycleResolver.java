@@ -15,10 +15,8 @@ import io.twinbase.spi.StoreRefusedException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -89,23 +87,7 @@ public final class WriteCycleResolver {
         }
       }
     }
-    Map<WriteDependencies.ConstraintFact, List<Blocked>> providers = new HashMap<>();
-    all.forEach(
-        (record, dependencies) ->
-            dependencies
-                .provides()
-                .forEach(
-                    fact ->
-                        providers.computeIfAbsent(fact, unused -> new ArrayList<>()).add(record)));
-    Map<Blocked, Set<Blocked>> needs = new LinkedHashMap<>();
-    all.forEach(
-        (record, dependencies) ->
-            needs.put(
-                record,
-                dependencies.needs().stream()
-                    .flatMap(fact -> providers.getOrDefault(fact, List.of()).stream())
-                    .collect(Collectors.toCollection(LinkedHashSet::new))));
-    return needs;
+    return WriteDependencies.needs(all);
   }
 
   private void send(Map<Blocked, Set<Blocked>> needs) {

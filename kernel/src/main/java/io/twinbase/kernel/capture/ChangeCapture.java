@@ -84,6 +84,14 @@ public abstract class ChangeCapture implements AutoCloseable {
   /** Like {@link #barrier(String)}, for all of the given stores whose changes are captured. */
   public abstract BooleanSupplier barrier(Collection<String> stores);
 
+  /**
+   * Waits until a store's feed has reported all that the store's held snapshot sees, and returns
+   * the changes that have not been drained. The result is empty if the feed is too far behind.
+   */
+  public Optional<UndrainedChanges> awaitSnapshot(String store) {
+    return Optional.empty();
+  }
+
   public abstract Optional<ChangeFeed.ScanPolicy> scanPolicyOf(String store);
 
   /** Marks records dirty for all events that have arrived, and returns whether there were any. */

@@ -3,6 +3,7 @@ package io.twinbase.kernel.capture;
 import io.twinbase.kernel.runtime.Scheduler;
 import io.twinbase.kernel.store.FeedFailureHistory;
 import io.twinbase.kernel.store.OpenStores;
+import io.twinbase.kernel.transaction.TransactionFlows;
 import io.twinbase.ledger.Ledger;
 import java.util.List;
 import java.util.function.Consumer;
@@ -17,6 +18,7 @@ public record ChangeCaptureDependencies(
     Scheduler scheduler,
     OpenStores stores,
     OwnWriteRereadSkipper ownWrites,
+    TransactionFlows flows,
     List<CheckpointParticipant> participants,
     Consumer<String> fence,
     FeedFailureHistory feedFailures) {}

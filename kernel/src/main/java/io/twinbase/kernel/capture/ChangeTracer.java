@@ -2,6 +2,7 @@ package io.twinbase.kernel.capture;
 
 import io.twinbase.kernel.mapping.MappingSide;
 import io.twinbase.kernel.runtime.Scheduler;
+import io.twinbase.kernel.transaction.TransactionFlows;
 import io.twinbase.spi.FeedEvent;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -21,6 +22,7 @@ final class ChangeTracer {
 
   private final DirtyKeySink sink;
   private final OwnWriteRereadSkipper ownWrites;
+  private final TransactionFlows flows;
   private final FeedReader reader;
   private final Scheduler scheduler;
   private final List<Map<OwnWriteRereadSkipper.Batch, List<FeedEvent.Change>>> slices =
@@ -28,12 +30,12 @@ final class ChangeTracer {
   private int inLastSlice;
   private Instant lastChangedAt = Instant.MIN;
 
-  ChangeTracer(
-      DirtyKeySink sink, OwnWriteRereadSkipper ownWrites, FeedReader reader, Scheduler scheduler) {
+  ChangeTracer(DirtyKeySink sink, FeedReader reader, ChangeCaptureDependencies context) {
     this.sink = sink;
-    this.ownWrites = ownWrites;
     this.reader = reader;
-    this.scheduler = scheduler;
+    ownWrites = context.ownWrites();
+    flows = context.flows();
+    scheduler = context.scheduler();
   }
 
   /** Adds a change, which one of Twinbase's batches or an application has made. */
@@ -66,13 +68,7 @@ final class ChangeTracer {
   private void markDirty(
       OwnWriteRereadSkipper.Batch batch, List<FeedEvent.Change> changes, Instant now) {
     OwnWriteRereadSkipper.Written written = ownWrites.writtenBy(batch);
-    boolean isOwnWrite = batch.number() != OwnWriteRereadSkipper.Batch.OTHERS;
-    batch
-        .mappingSide()
-        .endpoint()
-        .trace(
-            written.withoutKnownRows(changes),
-            new DirtyKeyMarker(
-                sink, batch.mappingSide(), reader, now, isOwnWrite, written.records()));
+    new DirtyKeyMarker(sink, batch.dirtyKeyBuilder(reader, now, written), flows, written.records())
+        .markDirty(written.withoutKnownRows(changes));
   }
 }

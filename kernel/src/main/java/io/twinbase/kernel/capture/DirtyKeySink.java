@@ -5,6 +5,7 @@ import io.twinbase.core.value.Key;
 import io.twinbase.kernel.mapping.MappingSide;
 import io.twinbase.ledger.BackReferences;
 import io.twinbase.ledger.DirtyKeys;
+import java.util.function.Consumer;
 
 /**
  * Receives the dirty keys and scan requests that result from feed events. An implementation stores
@@ -15,10 +16,13 @@ public interface DirtyKeySink {
 
   /**
    * Marks the records that have a back-reference dirty, and returns whether any such record is
-   * known.
+   * known. Each record that is marked at once is also passed to {@code marked}.
    */
   boolean markReferencingRecordsDirty(
-      MappingSide mappingSide, BackReferences.BackReference reference, DirtyKeys.DirtyKey dirtyKey);
+      MappingSide mappingSide,
+      BackReferences.BackReference reference,
+      DirtyKeys.DirtyKey dirtyKey,
+      Consumer<Key> marked);
 
   /** Reports that a record's row has a new key. The record is marked dirty by a separate call. */
   void rekeyed(MappingSide mappingSide, Key record);

@@ -36,7 +36,6 @@ public class FeedCapture extends ChangeCapture {
 
   private final ChangeCaptureDependencies context;
   private final OpenStores stores;
-  private final OwnWriteRereadSkipper ownWrites;
 
   private final Consumer<String> fence;
   private final DirtyKeySink sink;
@@ -50,7 +49,6 @@ public class FeedCapture extends ChangeCapture {
     super(context.ledger(), context.scheduler());
     this.context = context;
     stores = context.stores();
-    ownWrites = context.ownWrites();
 
     fence = context.fence();
     this.sink = sink;
@@ -109,6 +107,22 @@ public class FeedCapture extends ChangeCapture {
   @Override
   public BooleanSupplier barrier(String store) {
     return requireNonNull(monitors.get(store)).barrier();
+  }
+
+  @Override
+  public Optional<UndrainedChanges> awaitSnapshot(String store) {
+    return Optional.ofNullable(readers.get(store))
+        .flatMap(
+            reader ->
+                reader
+                    .peekThroughSnapshot()
+                    .map(
+                        events ->
+                            new UndrainedChanges(
+                                events,
+                                reader,
+                                dataset -> watchersOf(new Place(store, dataset)),
+                                context)));
   }
 
   @Override
@@ -240,8 +254,7 @@ public class FeedCapture extends ChangeCapture {
   }
 
   private boolean processEvents(String store, List<FeedEvent> events) {
-    ChangeTracer changes =
-        new ChangeTracer(sink, ownWrites, requireNonNull(readers.get(store)), scheduler);
+    ChangeTracer changes = new ChangeTracer(sink, requireNonNull(readers.get(store)), context);
     Set<Place> invalidatedPlaces = new LinkedHashSet<>();
     String position = null;
     Set<Place> recomputed = new LinkedHashSet<>();
@@ -318,7 +331,7 @@ public class FeedCapture extends ChangeCapture {
       MappingSide mappingSide,
       BackReferences.BackReference reference,
       DirtyKeys.DirtyKey dirtyKey) {
-    return sink.markReferencingRecordsDirty(mappingSide, reference, dirtyKey);
+    return sink.markReferencingRecordsDirty(mappingSide, reference, dirtyKey, record -> {});
   }
 
   /**

@@ -10,12 +10,14 @@ import io.twinbase.spi.StoreRefusedException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -30,6 +32,9 @@ public final class FeedReader implements AutoCloseable {
   private static final int CAPACITY = 20_000;
   private static final int MAX_QUEUED_BYTES = 2 * ReadSizeLimiter.BATCH_BYTES;
 
+  private static final Duration SNAPSHOT_TIMEOUT = Duration.ofSeconds(1);
+  private static final Duration FIRST_PAUSE = Duration.ofNanos(50_000);
+  private static final Duration LONGEST_PAUSE = Duration.ofMillis(2);
   private static final Logger LOG = LoggerFactory.getLogger(FeedReader.class);
 
   private final String name;
@@ -39,6 +44,7 @@ public final class FeedReader implements AutoCloseable {
   private final BlockingQueue<FeedEvent> events = new LinkedBlockingQueue<>(CAPACITY);
   private final Semaphore freeBytes = new Semaphore(MAX_QUEUED_BYTES);
   private Duration clockAhead = Duration.ZERO;
+  private @Nullable String lastDrainedTransaction;
   private volatile @Nullable Throwable fault;
   private volatile boolean closed;
 
@@ -123,7 +129,42 @@ public final class FeedReader implements AutoCloseable {
     List<FeedEvent> arrived = new ArrayList<>();
     events.drainTo(arrived);
     freeBytes.release(arrived.stream().mapToInt(FeedReader::weightOf).sum());
+    for (int i = arrived.size() - 1; i >= 0; i--) {
+      Optional<FeedEvent.Change> change = UndrainedChanges.changeOf(arrived.get(i));
+      if (change.isPresent()) {
+        lastDrainedTransaction = change.get().transaction();
+        break;
+      }
+    }
     return arrived;
+  }
+
+  /** Returns the transaction of the last change that was drained. More of it may follow. */
+  @Nullable String lastDrainedTransaction() {
+    return lastDrainedTransaction;
+  }
+
+  /**
+   * Waits until the feed has reported all that the store's held snapshot sees, and returns the
+   * events that the next drain will begin with. The result is empty if that takes too long, or if
+   * the queue is too small for those events.
+   */
+  Optional<List<FeedEvent>> peekThroughSnapshot() {
+    BooleanSupplier barrier = feed.snapshotBarrier();
+    List<FeedEvent> unreported = feed.unreportedChanges(CAPACITY);
+    long deadline = scheduler.nanoTime() + SNAPSHOT_TIMEOUT.toNanos();
+    Duration pause = FIRST_PAUSE;
+    while (!barrier.getAsBoolean()) {
+      boolean isFull = events.remainingCapacity() == 0 || freeBytes.hasQueuedThreads();
+      if (isFull || fault != null || scheduler.nanoTime() > deadline) {
+        return Optional.empty();
+      }
+      scheduler.pause(pause);
+      pause = Collections.min(List.of(pause.plus(pause.dividedBy(4)), LONGEST_PAUSE));
+    }
+    List<FeedEvent> ahead = new ArrayList<>(events);
+    ahead.addAll(unreported);
+    return unreported.size() < CAPACITY ? Optional.of(ahead) : Optional.empty();
   }
 
   /** Returns the earliest time at which a change can have been made, by Twinbase's clock. */

@@ -10,6 +10,7 @@ import io.twinbase.ledger.BackReferences;
 import io.twinbase.ledger.DirtyKeys;
 import io.twinbase.ledger.Ledger;
 import java.util.List;
+import java.util.function.Consumer;
 
 /** Stores dirty keys and scan requests in this process's ledger. */
 public record LedgerDirtyKeySink(Ledger ledger, OpenStores stores, ReconciliationScanner scanner)
@@ -30,13 +31,19 @@ public record LedgerDirtyKeySink(Ledger ledger, OpenStores stores, Reconciliatio
   public boolean markReferencingRecordsDirty(
       MappingSide mappingSide,
       BackReferences.BackReference reference,
-      DirtyKeys.DirtyKey dirtyKey) {
-    // A cascade changes writable columns, so those records must be dirty before any write to them.
-    boolean canWait =
-        !reference.cascades() && mappingSide.endpoint().embedsReadOnly(reference.table());
-    return canWait
-        ? ledger.dirtyKeys().addFanOut(mappingSide.id(), reference, dirtyKey)
-        : ledger.dirtyKeys().addReferencingRecords(mappingSide.id(), reference, dirtyKey);
+      DirtyKeys.DirtyKey dirtyKey,
+      Consumer<Key> marked) {
+    return canWait(mappingSide, reference)
+        ? ledger.dirtyKeys().addFanOut(mappingSide.id(), reference, dirtyKey, marked)
+        : ledger.dirtyKeys().addReferencingRecords(mappingSide.id(), reference, dirtyKey, marked);
+  }
+
+  /**
+   * Whether the records that depend on a row may be refreshed in the background. A cascade changes
+   * writable columns, so those records must be dirty before any write to them.
+   */
+  static boolean canWait(MappingSide mappingSide, BackReferences.BackReference reference) {
+    return !reference.cascades() && mappingSide.endpoint().embedsReadOnly(reference.table());
   }
 
   @Override

@@ -4,6 +4,7 @@ import io.twinbase.core.value.Key;
 import io.twinbase.kernel.mapping.MappingSide;
 import io.twinbase.ledger.BackReferences;
 import io.twinbase.spi.FeedEvent;
+import java.time.Instant;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -25,6 +26,11 @@ public final class OwnWriteRereadSkipper {
   public record Batch(MappingSide mappingSide, long number) {
     /** The batch number for every transaction that is not Twinbase's own. */
     static final long OTHERS = 0;
+
+    DirtyKeyBuilder dirtyKeyBuilder(FeedReader reader, Instant now, Written written) {
+      return new DirtyKeyBuilder(
+          mappingSide, reader, now, number != OTHERS, !written.records().isEmpty());
+    }
   }
 
   /**
@@ -62,6 +68,11 @@ public final class OwnWriteRereadSkipper {
     for (Iterator<Written> oldest = written.values().iterator(); keys > MAX_KEYS; oldest.remove()) {
       keys -= oldest.next().size();
     }
+  }
+
+  /** Returns the records of a batch, for events that are still to be drained. */
+  Written peek(Batch batch) {
+    return written.getOrDefault(batch, Written.NOTHING);
   }
 
   /**

@@ -152,6 +152,17 @@ public final class DocumentExpiryClassifier {
     }
   }
 
+  /**
+   * Asks the store for its rules, and returns whether a delete may be an expiry that keeps its row.
+   */
+  public boolean needsToSeeDeletes() {
+    if (mapping.deletes().expired() == DeleteSideEffectPolicy.Expired.DELETE) {
+      return false;
+    }
+    refresh();
+    return mayKeepRows();
+  }
+
   /** Handles a delete that the feed has reported as an expiry. */
   public void expired(Key document) {
     saveRules(

@@ -2,8 +2,10 @@ package io.twinbase.kernel.mapping;
 
 import io.twinbase.core.mapping.Place;
 import io.twinbase.core.mapping.Side;
+import io.twinbase.core.value.Key;
 import io.twinbase.kernel.runtime.Scheduler;
 import io.twinbase.kernel.store.OpenStores;
+import io.twinbase.ledger.TargetRecord;
 import io.twinbase.records.RecordEndpoint;
 import io.twinbase.spi.StoreCapabilities;
 import io.twinbase.spi.StoreRefusedException;
@@ -47,6 +49,11 @@ public record MappingSide(RunningMapping running, Side side) {
       running.backOff(scheduler.now());
       return Optional.empty();
     }
+  }
+
+  /** Names a record as one that is written to this side. */
+  public TargetRecord target(Key key) {
+    return new TargetRecord(id(), key);
   }
 
   public StoreCapabilities policy() {

@@ -56,6 +56,12 @@ public record ParentMapping(
     return running.side(running.mapping().sideOf(child.store()).orElseThrow());
   }
 
+  /** Returns the parent records that a child record refers to. */
+  public Set<Key> referencedBy(MappingSide child, Key record, RecordContent content) {
+    return reference.referencedBy(
+        content, record, child.running().plan().keyResolver(), running.plan().keyResolver());
+  }
+
   /** Returns the states of the parent records that a child record refers to. */
   public Stream<RecordState> statesReferencedBy(
       MappingSide child, Key record, RecordContent content) {

@@ -40,6 +40,7 @@ public final class RunningMapping {
   private DuplicateEditPathDetector loopDetector = new DuplicateEditPathDetector(List.of());
   private int batchSize = INITIAL_BATCH_SIZE;
   private int sizeByDuration = MAX_BATCH_SIZE;
+  private long bytesPerRecord;
   private Instant backoffUntil = Instant.EPOCH;
   private boolean setLoadingLedger;
 
@@ -159,6 +160,11 @@ public final class RunningMapping {
     return Math.min(batchSize(), pageSizer.nextPage());
   }
 
+  /** Returns the average size of the last batch's records. */
+  public long bytesPerRecord() {
+    return bytesPerRecord;
+  }
+
   /** Adjusts the background page size by the time that some records took to be read and merged. */
   public void adjustToReadDuration(int records, Duration reading) {
     pageSizer.afterRead(records, reading);
@@ -169,6 +175,7 @@ public final class RunningMapping {
    * not in records.
    */
   public void adjustToSize(int records, long bytes) {
+    bytesPerRecord = bytes / Math.max(1, records);
     long fitting = (long) ReadSizeLimiter.BATCH_BYTES * records / Math.max(1, bytes);
     batchSize = (int) Math.max(1, Math.min(fitting, Math.min(4L * batchSize(), MAX_BATCH_SIZE)));
   }

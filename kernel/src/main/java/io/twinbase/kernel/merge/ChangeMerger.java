@@ -28,6 +28,7 @@ import io.twinbase.records.RecordReadResult;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -54,6 +55,7 @@ public final class ChangeMerger {
   private final EditTimeResolver editTimes;
   private final List<MergeListener> listeners;
   private final MissedChangeDetector detector;
+  private final Set<MappingSide> outsideSnapshot = new HashSet<>();
   private boolean hasMergedEdits;
 
   public ChangeMerger(
@@ -81,9 +83,22 @@ public final class ChangeMerger {
   public boolean mergeBatch(MappingSide mappingSide) {
     List<DirtyKeys.DirtyKey> dirtyKeys =
         ledger.dirtyKeys().take(mappingSide.id(), mappingSide.running().batchSize());
-    mergeContested(mappingSide, mergeBatch(mappingSide, dirtyKeys), true);
-    finishTakenKeys(mappingSide.running());
+    finishMerge(mappingSide, mergeBatch(mappingSide, dirtyKeys));
     return !dirtyKeys.isEmpty();
+  }
+
+  /** Merges the reads that have to wait for the feeds. No snapshot may be held meanwhile. */
+  void finishMerge(MappingSide mappingSide, List<UnmergedDirtyRecord> contested) {
+    mergeContested(mappingSide, contested, true);
+    finishTakenKeys(mappingSide.running());
+  }
+
+  /**
+   * Whether a side has had a read other than from a held snapshot since the last call, or a read
+   * that has to be repeated.
+   */
+  boolean hasLeftSnapshot(MappingSide mappingSide) {
+    return outsideSnapshot.remove(mappingSide);
   }
 
   /**
@@ -110,6 +125,7 @@ public final class ChangeMerger {
         // No clock can tell whether the read came before or after that delete, so the read is
         // repeated.
         ledger.dirtyKeys().add(mappingSide.id(), dirtyKey);
+        outsideSnapshot.add(mappingSide);
       } else if (yields && opposite.isPresent() && read.state().hasPending(mappingSide.side())) {
         // The pending changes that this read conflicts with may prove to be a new row under an old
         // key.
@@ -174,8 +190,20 @@ public final class ChangeMerger {
     if (dirtyKeys.isEmpty()) {
       return List.of();
     }
+    outsideSnapshot.add(mappingSide);
     Instant began = scheduler.now();
-    Map<Key, RecordReadResult> readResults = read(mappingSide, dirtyKeys);
+    return mergeReads(mappingSide, dirtyKeys, read(mappingSide, dirtyKeys), began);
+  }
+
+  /**
+   * Merges the results of a read that began at the given time, and returns the records that have to
+   * wait for the feeds. The caller passes those to {@link #finishMerge}.
+   */
+  List<UnmergedDirtyRecord> mergeReads(
+      MappingSide mappingSide,
+      List<DirtyKeys.DirtyKey> dirtyKeys,
+      Map<Key, RecordReadResult> readResults,
+      Instant began) {
     long bytesBefore = ledger.records().bytesHandled();
     Instant readAt = scheduler.now();
     renewBackReferences(mappingSide, readResults);

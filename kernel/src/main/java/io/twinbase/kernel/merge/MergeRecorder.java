@@ -15,6 +15,7 @@ import io.twinbase.kernel.mapping.MappingSide;
 import io.twinbase.kernel.mapping.RunningMapping;
 import io.twinbase.kernel.metrics.SyncMetrics;
 import io.twinbase.kernel.runtime.Scheduler;
+import io.twinbase.kernel.transaction.TransactionFlows;
 import io.twinbase.ledger.ConflictLog;
 import io.twinbase.ledger.DirtyKeys;
 import io.twinbase.ledger.Ledger;
@@ -38,13 +39,16 @@ public final class MergeRecorder {
   private final Scheduler scheduler;
   private final SyncMetrics metrics;
   private final CrossPartitionCoordinator partitions;
+  private final TransactionFlows flows;
   private final ParkedWriteWaker waker;
 
   public MergeRecorder(
       Ledger ledger,
       Scheduler scheduler,
       SyncMetrics metrics,
-      CrossPartitionCoordinator partitions) {
+      CrossPartitionCoordinator partitions,
+      TransactionFlows flows) {
+    this.flows = flows;
     this.partitions = partitions;
     this.metrics = metrics;
     this.ledger = ledger;
@@ -163,6 +167,7 @@ public final class MergeRecorder {
   private void log(RunningMapping running, Key key, Conflict conflict) {
     ledger.conflicts().add(running.id(), running.mapping(), key, conflict, scheduler.now());
     metrics.conflicted(running.mapping(), conflict);
+    flows.noteConflict(running, key, conflict);
   }
 
   /**

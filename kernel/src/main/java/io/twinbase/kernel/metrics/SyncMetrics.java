@@ -24,6 +24,7 @@ public final class SyncMetrics {
 
   private final Map<MetricKey, Applied> applied = new ConcurrentHashMap<>();
   private final Map<MetricKey, Long> conflicts = new ConcurrentHashMap<>();
+  private final Map<Split, Long> splits = new ConcurrentHashMap<>();
   private final Map<String, StoreMeasurement> stores = new ConcurrentSkipListMap<>();
   private final AtomicLong turns = new AtomicLong();
   public final FeedFailureHistory feedFailures = new FeedFailureHistory();
@@ -46,6 +47,17 @@ public final class SyncMetrics {
     }
   }
 
+  /** Why a source transaction did not arrive whole. */
+  public enum SplitCause {
+    /** The other side edited one of its records too. */
+    CONFLICT,
+    PARKED,
+    /** It inserted a new record under the key of a record that had to be deleted first. */
+    REUSED_KEY
+  }
+
+  private record Split(String source, String target, SplitCause cause) {}
+
   public SyncMetrics(Scheduler scheduler) {
     this.scheduler = scheduler;
     lastAliveAt = scheduler.nanoTime();
@@ -61,6 +73,15 @@ public final class SyncMetrics {
    */
   public long conflicts(String mapping, @Nullable String loser) {
     return conflicts.getOrDefault(new MetricKey(mapping, loser), 0L);
+  }
+
+  /** Returns how many source transactions from one store to another were split for a cause. */
+  public long splitTransactions(String source, String target, SplitCause cause) {
+    return splits.getOrDefault(new Split(source, target, cause), 0L);
+  }
+
+  public void split(String source, String target, SplitCause cause, long transactions) {
+    splits.merge(new Split(source, target, cause), transactions, Long::sum);
   }
 
   /** Empty until the first session has started. */

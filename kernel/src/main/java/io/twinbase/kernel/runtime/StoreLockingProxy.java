@@ -3,6 +3,7 @@ package io.twinbase.kernel.runtime;
 import static java.util.Objects.requireNonNull;
 
 import io.twinbase.spi.KeyScan;
+import io.twinbase.spi.SnapshotCapableStore;
 import io.twinbase.spi.TableStore;
 import io.twinbase.spi.Transaction;
 import io.twinbase.spi.UsesNoConnection;
@@ -33,7 +34,7 @@ final class StoreLockingProxy implements InvocationHandler {
     this.scheduler = scheduler;
     this.store = store;
     this.target = target;
-    holdsStoreLock = target instanceof Transaction || target instanceof TableStore.Snapshot;
+    holdsStoreLock = keepsStoreLocked(target);
     if (holdsStoreLock) {
       scheduler.lockStore(store);
     }
@@ -50,6 +51,12 @@ final class StoreLockingProxy implements InvocationHandler {
         target.getClass().getClassLoader(),
         interfaces,
         new StoreLockingProxy(scheduler, store, target));
+  }
+
+  private static boolean keepsStoreLocked(Object target) {
+    return target instanceof Transaction
+        || target instanceof TableStore.Snapshot
+        || target instanceof SnapshotCapableStore.HeldSnapshot;
   }
 
   private static Stream<Class<?>> interfacesOf(Class<?> type) {
@@ -85,10 +92,7 @@ final class StoreLockingProxy implements InvocationHandler {
 
   private Object wrapResult(Object result) {
     boolean usesConnection =
-        result instanceof Transaction
-            || result instanceof TableStore.Snapshot
-            || result instanceof KeyScan
-            || result instanceof BooleanSupplier;
+        keepsStoreLocked(result) || result instanceof KeyScan || result instanceof BooleanSupplier;
     return usesConnection ? wrap(scheduler, store, result) : result;
   }
 

@@ -18,8 +18,8 @@ import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.ValueMismatchException;
 import io.twinbase.ledger.BackReferences;
+import io.twinbase.records.BatchPart;
 import io.twinbase.records.BatchWriteOutcomeCollector;
-import io.twinbase.records.CycleMember;
 import io.twinbase.records.FeedAffectedRecordSink;
 import io.twinbase.records.RecordEndpoint;
 import io.twinbase.records.RecordReadResult;
@@ -137,7 +137,12 @@ public final class DocumentEndpoint implements RecordEndpoint {
 
   @Override
   public void write(Map<Key, RecordWritePlan> writes, BatchWriteOutcomeCollector attempt) {
-    write(writes, attempt, new DocumentWriteCycleAdapter(keyResolver, List.of()));
+    new DocumentBatchWriter(store, List.of(new BatchPart(this, writes, attempt))).write();
+  }
+
+  @Override
+  public void writeTogether(List<BatchPart> parts) {
+    new DocumentBatchWriter(store, parts).writeWithEnoughCare();
   }
 
   @Override
@@ -174,77 +179,73 @@ public final class DocumentEndpoint implements RecordEndpoint {
    * is resolved separately.
    */
   @Override
-  public void writeCycle(List<CycleMember> members) {
-    write(
-        members.get(0).writes(),
-        members.get(0).attempt(),
-        new DocumentWriteCycleAdapter(keyResolver, store.uniqueIndexes(dataset)));
+  public void writeCycle(List<BatchPart> members) {
+    new DocumentBatchWriter(store, members.subList(0, 1)).writeCycle();
   }
 
   /**
-   * Writes records. Each {@code contested} unique field that changes is first set to a temporary
-   * value.
+   * Writes this endpoint's part of a transaction. With {@code freesUniqueValues}, each unique field
+   * that changes is first set to a temporary value.
    */
-  private void write(
-      Map<Key, RecordWritePlan> writes,
-      BatchWriteOutcomeCollector attempt,
-      DocumentWriteCycleAdapter contested) {
-    try (DocumentStore.Writes transaction = store.begin(dataset)) {
-      Map<Key, DocumentStore.ReadResult> readResult = transaction.read(writes.keySet());
-      if (!contested.isEmpty()) {
-        writes.forEach(
-            (key, write) ->
-                putTemporaryValues(transaction, key, write, readResult.get(key), contested));
-      }
+  void write(DocumentStore.Writes transaction, BatchPart part, boolean freesUniqueValues) {
+    Map<Key, RecordWritePlan> writes = part.writes();
+    BatchWriteOutcomeCollector attempt = part.attempt();
+    DocumentWriteCycleAdapter contested =
+        new DocumentWriteCycleAdapter(
+            keyResolver, freesUniqueValues ? store.uniqueIndexes(dataset) : List.of());
+    Map<Key, DocumentStore.ReadResult> readResult = transaction.read(writes.keySet());
+    if (!contested.isEmpty()) {
       writes.forEach(
-          (key, write) -> {
-            DocumentRecordMapper mapper = mapperOf(key);
-            if (!(mapper.readResult(readResult.get(key)) instanceof RecordReadResult.Found current)
-                || !write.preconditionHolds(current.content())
-                || hasUnreadStripping(key, current)) {
-              attempt.stale(key);
-              return;
-            }
-            Value.Struct old =
-                readResult.get(key) instanceof DocumentStore.Document document
-                    ? document.body()
-                    : Value.Struct.EMPTY;
-            if (readResult.containsKey(key)
-                && (readResult.get(key) instanceof DocumentStore.NonDocument
-                    || !mapping.ids().matchesConstants(old))
-                && write.applyTo(current.content()).exists()) {
-              attempt.refused(
-                  key,
-                  new StoreRefusedException(
-                      StoreRefusedException.Kind.BLOCKED,
-                      "a document in "
-                          + dataset.name()
-                          + " that does not belong to this mapping already has its _id; "
-                          + (mapping.ids().format() == null
-                              ? "give the mapping its own id pattern with 'id: {format: ...}'"
-                              : "give that document a different _id, or delete it")));
-              return;
-            }
-            try {
-              writeOne(
-                      transaction,
-                      mapper,
-                      trashOf(mapper, attempt, key),
-                      write,
-                      write.intern(current.content()),
-                      old)
-                  .ifPresentOrElse(
-                      result -> attempt.written(key, result), () -> attempt.unchanged(key));
-            } catch (ValueMismatchException e) {
-              if (!contested.isEmpty()) {
-                // The record's temporary value must not commit.
-                throw new StoreRefusedException(e);
-              }
-              attempt.refused(key, new StoreRefusedException(e));
-            }
-          });
-      attempt.commit(transaction);
+          (key, write) ->
+              putTemporaryValues(transaction, key, write, readResult.get(key), contested));
     }
+    writes.forEach(
+        (key, write) -> {
+          DocumentRecordMapper mapper = mapperOf(key);
+          if (!(mapper.readResult(readResult.get(key)) instanceof RecordReadResult.Found current)
+              || !write.preconditionHolds(current.content())
+              || hasUnreadStripping(key, current)) {
+            attempt.stale(key);
+            return;
+          }
+          Value.Struct old =
+              readResult.get(key) instanceof DocumentStore.Document document
+                  ? document.body()
+                  : Value.Struct.EMPTY;
+          if (readResult.containsKey(key)
+              && (readResult.get(key) instanceof DocumentStore.NonDocument
+                  || !mapping.ids().matchesConstants(old))
+              && write.applyTo(current.content()).exists()) {
+            attempt.refused(
+                key,
+                new StoreRefusedException(
+                    StoreRefusedException.Kind.BLOCKED,
+                    "a document in "
+                        + dataset.name()
+                        + " that does not belong to this mapping already has its _id; "
+                        + (mapping.ids().format() == null
+                            ? "give the mapping its own id pattern with 'id: {format: ...}'"
+                            : "give that document a different _id, or delete it")));
+            return;
+          }
+          try {
+            writeOne(
+                    transaction,
+                    mapper,
+                    trashOf(mapper, attempt, key),
+                    write,
+                    write.intern(current.content()),
+                    old)
+                .ifPresentOrElse(
+                    result -> attempt.written(key, result), () -> attempt.unchanged(key));
+          } catch (ValueMismatchException e) {
+            if (!contested.isEmpty()) {
+              // The record's temporary value must not commit.
+              throw new StoreRefusedException(e);
+            }
+            attempt.refused(key, new StoreRefusedException(e));
+          }
+        });
   }
 
   /**

@@ -101,7 +101,16 @@ public record ForeignKeyReference(
       Key record,
       RowKeyDocumentIdTranslator own,
       RowKeyDocumentIdTranslator parents) {
-    return recordsOf(valuesIn(content, record, own), parents).stream().map(parents::state);
+    return referencedBy(content, record, own, parents).stream().map(parents::state);
+  }
+
+  /** The records of the parent's mapping that a record refers to. */
+  public Set<Key> referencedBy(
+      RecordContent content,
+      Key record,
+      RowKeyDocumentIdTranslator own,
+      RowKeyDocumentIdTranslator parents) {
+    return recordsOf(valuesIn(content, record, own), parents);
   }
 
   private static Set<Key> recordsOf(Set<Key> references, RowKeyDocumentIdTranslator parents) {

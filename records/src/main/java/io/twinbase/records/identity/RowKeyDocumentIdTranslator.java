@@ -362,6 +362,19 @@ public final class RowKeyDocumentIdTranslator {
   }
 
   /**
+   * Lets the rest of an open transaction refer to a record whose row was just given a key. The key
+   * is not stored, and must be {@linkplain #forgetUncommittedKeys forgotten} when the transaction
+   * ends.
+   */
+  public void noteUncommittedKey(Key record, Key row) {
+    aliases.putUnsaved(record, row);
+  }
+
+  public void forgetUncommittedKeys() {
+    aliases.forgetUnsaved();
+  }
+
+  /**
    * Completes the migration of a record state to this mapping, by putting generated ids into its
    * references.
    */

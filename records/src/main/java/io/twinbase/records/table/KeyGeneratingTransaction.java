@@ -165,6 +165,11 @@ final class KeyGeneratingTransaction implements TableStore.Writes {
   }
 
   @Override
+  public void awaitLock(Table table, Key key) {
+    transaction.awaitLock(table, key);
+  }
+
+  @Override
   public Set<Key> lockedByOthers(Table table, Collection<Key> keys) {
     return transaction.lockedByOthers(table, keys);
   }

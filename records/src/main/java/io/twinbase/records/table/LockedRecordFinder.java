@@ -8,9 +8,10 @@ import io.twinbase.spi.TableStore;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.LinkedHashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 
 /** Finds the records of which another transaction has locked a row, without waiting for any. */
@@ -19,23 +20,27 @@ final class LockedRecordFinder {
   private final TableStore.Writes transaction;
   private final Map<TableNode, Set<Key>> lockedRows = new HashMap<>();
 
+  /** A row that another transaction has locked. */
+  record LockedRow(Table table, Key key) {}
+
   LockedRecordFinder(TableRecordMapper form, TableStore.Writes transaction) {
     this.form = form;
     this.transaction = transaction;
   }
 
-  Set<Key> among(Set<Key> records) {
-    Set<Key> locked = new LinkedHashSet<>();
+  /** Returns the locked records, each with one of its locked rows. */
+  Map<Key, LockedRow> among(Set<Key> records) {
+    Map<Key, LockedRow> locked = new LinkedHashMap<>();
     RecordRowsReader.withSizeLimit(form, records.size(), transaction, this::select)
         .read(
             records,
             form::ownKey,
-            (record, stored) -> {
-              if (stored.rows().rows().entrySet().stream()
-                  .anyMatch(row -> isLocked(form.mapping().node(row.getKey()), row.getValue()))) {
-                locked.add(record);
-              }
-            });
+            (record, stored) ->
+                stored.rows().rows().entrySet().stream()
+                    .flatMap(
+                        row -> ifLocked(form.mapping().node(row.getKey()), row.getValue()).stream())
+                    .findFirst()
+                    .ifPresent(row -> locked.put(record, row)));
     return locked;
   }
 
@@ -51,7 +56,10 @@ final class LockedRecordFinder {
     return rows;
   }
 
-  private boolean isLocked(TableNode node, Row row) {
-    return lockedRows.getOrDefault(node, Set.of()).contains(row.key(form.table(node).key()));
+  private Optional<LockedRow> ifLocked(TableNode node, Row row) {
+    Table table = form.table(node);
+    return Optional.of(row.key(table.key()))
+        .filter(lockedRows.getOrDefault(node, Set.of())::contains)
+        .map(key -> new LockedRow(table, key));
   }
 }

@@ -1,12 +1,11 @@
 package io.twinbase.records.table;
 
-import static java.util.Objects.requireNonNullElseGet;
-
-import io.twinbase.core.reconcile.RecordWritePlan;
-import io.twinbase.core.value.Key;
+import io.twinbase.core.schema.TableCatalog;
+import io.twinbase.records.BatchPart;
 import io.twinbase.records.BatchWriteOutcomeCollector;
 import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.TableStore;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -21,75 +20,146 @@ import org.jspecify.annotations.Nullable;
  */
 final class TableBatchWriter {
   private final TableStore store;
-  private final TableEndpoint endpoint;
-  private @Nullable List<UnfilledNotNullColumn> columns;
-  private boolean skipsLocked;
-  private boolean skipsRefused;
+  private final TableCatalog catalog;
   private boolean foundRefusals;
 
-  TableBatchWriter(TableStore store, TableEndpoint endpoint) {
+  TableBatchWriter(TableStore store, TableCatalog catalog) {
     this.store = store;
-    this.endpoint = endpoint;
+    this.catalog = catalog;
   }
 
-  /** Throws a {@link StoreRefusedException} if the records at fault cannot be told apart. */
-  void write(Map<Key, RecordWritePlan> writes, BatchWriteOutcomeCollector attempt) {
-    skipsLocked = false;
-    // In a flood of refusals, the first transaction would only be wasted.
-    skipsRefused = foundRefusals && writes.size() > 1;
-    foundRefusals = false;
-    columns = null;
-    writeWithEnoughCare(writes, attempt);
+  /**
+   * Throws a {@link StoreRefusedException} if the records at fault cannot be told apart.
+   *
+   * @param together whether to wait briefly for locks, and to try blocked records again after the
+   *     others
+   */
+  void write(List<BatchPart> parts, boolean together) {
+    new Batch(parts, together).writeWithEnoughCare();
   }
 
-  private void writeWithEnoughCare(
-      Map<Key, RecordWritePlan> writes, BatchWriteOutcomeCollector attempt) {
-    TableRecordWriter writer = null;
-    try (KeyGeneratingTransaction transaction =
-        new KeyGeneratingTransaction(store.begin(), attempt.random())) {
-      writer = endpoint.writer(transaction, attempt);
-      Map<Key, RecordWritePlan> free = skipsLocked ? writer.withoutLocked(writes) : writes;
-      if (skipsRefused) {
-        foundRefusals = writer.writeSkippingRefused(free, this::explain);
+  private final class Batch {
+    private final List<BatchPart> parts;
+    private final boolean together;
+    private final BatchWriteOutcomeCollector attempt;
+    private final boolean isOneRecord;
+    private final Map<TableEndpoint, List<UnfilledNotNullColumn>> columns = new HashMap<>();
+    private boolean skipsLocked;
+    private boolean skipsRefused;
+
+    /** A row that is never free, and for which the next transaction therefore queues first. */
+    private LockedRecordFinder.@Nullable LockedRow awaited;
+
+    private boolean awaitsLock;
+
+    /** The writer of the part that was begun last, by which a refusal is judged. */
+    private @Nullable TableRecordWriter writer;
+
+    private TableEndpoint endpoint;
+
+    Batch(List<BatchPart> parts, boolean together) {
+      this.parts = parts;
+      this.together = together;
+      attempt = parts.get(0).attempt();
+      endpoint = TableEndpoint.of(parts.get(0));
+      isOneRecord = parts.size() == 1 && parts.get(0).writes().size() == 1;
+      // In a flood of refusals, the first transaction would only be wasted.
+      skipsRefused = foundRefusals && !isOneRecord;
+      foundRefusals = false;
+      skipsLocked = parts.stream().anyMatch(part -> !part.contention().busiest().isEmpty());
+    }
+
+    void writeWithEnoughCare() {
+      writer = null;
+      try (KeyGeneratingTransaction transaction =
+          new KeyGeneratingTransaction(store.begin(), attempt.random())) {
+        write(transaction);
+      } catch (StoreRefusedException refusal) {
+        TableRecordWriter last = writer;
+        if (last == null) {
+          throw refusal;
+        } else if ((isOneRecord && !skipsLocked) || !takeMoreCare(last, refusal)) {
+          throw explain(refusal, last.inserts());
+        }
+        parts.forEach(part -> part.attempt().startOver());
+        writeWithEnoughCare();
+      }
+    }
+
+    private void write(KeyGeneratingTransaction transaction) {
+      if (awaited != null) {
+        transaction.awaitLock(awaited.table(), awaited.key());
+      }
+      List<BatchPart> free = skipsLocked ? withoutLocked(transaction) : parts;
+      if (!attempt.mayCommit()) {
+        return;
+      }
+      for (BatchPart part : free) {
+        if (skipsRefused) {
+          writeSkippingRefused(transaction, part);
+        } else {
+          begin(transaction, part).write(part.writes());
+        }
+      }
+      if (together && !isOneRecord && store.hasSavepoints()) {
+        new BlockedRecordRewriter(
+                part -> writeSkippingRefused(transaction, part),
+                cycle -> WriteCycleBreaker.writeUnderSavepoints(transaction, catalog, cycle))
+            .rewrite(free);
+      }
+      attempt.commit(transaction);
+    }
+
+    private TableRecordWriter begin(KeyGeneratingTransaction transaction, BatchPart part) {
+      endpoint = TableEndpoint.of(part);
+      writer = endpoint.writer(transaction, part.attempt());
+      return writer;
+    }
+
+    private void writeSkippingRefused(KeyGeneratingTransaction transaction, BatchPart part) {
+      foundRefusals |= begin(transaction, part).writeSkippingRefused(part.writes(), this::explain);
+    }
+
+    /** Reports the records that other transactions have locked, and returns the other writes. */
+    private List<BatchPart> withoutLocked(KeyGeneratingTransaction transaction) {
+      RowLockCollector locks = new RowLockCollector(parts, part -> begin(transaction, part));
+      locks.lock(/* patiently= */ together);
+      if (awaited == null) {
+        awaited = locks.busiestLockedRow().orElse(null);
+        if (awaited != null) {
+          throw RowLockCollector.locked();
+        }
+      }
+      return locks.reportLocked();
+    }
+
+    /** Returns false if no further precaution would avoid the refusal. */
+    private boolean takeMoreCare(TableRecordWriter last, StoreRefusedException refusal) {
+      if (refusal.kind() == StoreRefusedException.Kind.BUSY) {
+        if (awaited != null && !awaitsLock) {
+          awaitsLock = true;
+        } else if (skipsLocked || last.step() != TableRecordWriter.Step.LOCKING) {
+          return false;
+        }
+        skipsLocked = true;
       } else {
-        writer.write(free);
+        if (skipsRefused
+            || last.step() != TableRecordWriter.Step.WRITING
+            || !last.areIndependent()
+            || !store.hasSavepoints()) {
+          return false;
+        }
+        skipsRefused = true;
       }
-    } catch (StoreRefusedException refusal) {
-      if (writer == null) {
-        throw refusal;
-      } else if (writes.size() == 1 || !takeMoreCare(writer, refusal)) {
-        throw explain(refusal, writer.inserts());
-      }
-      attempt.startOver();
-      writeWithEnoughCare(writes, attempt);
+      return true;
     }
-  }
 
-  /** Returns false if no further precaution would avoid the refusal. */
-  private boolean takeMoreCare(TableRecordWriter writer, StoreRefusedException refusal) {
-    if (refusal.kind() == StoreRefusedException.Kind.BUSY) {
-      if (skipsLocked || writer.step() != TableRecordWriter.Step.LOCKING) {
-        return false;
-      }
-      skipsLocked = true;
-    } else {
-      if (skipsRefused
-          || writer.step() != TableRecordWriter.Step.WRITING
-          || !writer.areIndependent()
-          || !store.hasSavepoints()) {
-        return false;
-      }
-      skipsRefused = true;
+    private StoreRefusedException explain(
+        StoreRefusedException refusal, Stream<RowEdits.Edit> inserts) {
+      return refusal.kind() == StoreRefusedException.Kind.MISFIT
+          ? UnfilledNotNullColumn.explain(
+              refusal, columns.computeIfAbsent(endpoint, TableEndpoint::columns), inserts)
+          : refusal;
     }
-    return true;
-  }
-
-  private StoreRefusedException explain(
-      StoreRefusedException refusal, Stream<RowEdits.Edit> inserts) {
-    if (refusal.kind() != StoreRefusedException.Kind.MISFIT) {
-      return refusal;
-    }
-    columns = requireNonNullElseGet(columns, endpoint::columns);
-    return UnfilledNotNullColumn.explain(refusal, columns, inserts);
   }
 }

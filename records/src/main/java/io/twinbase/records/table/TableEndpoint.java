@@ -19,8 +19,8 @@ import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.ValueMismatchException;
 import io.twinbase.ledger.BackReferences;
+import io.twinbase.records.BatchPart;
 import io.twinbase.records.BatchWriteOutcomeCollector;
-import io.twinbase.records.CycleMember;
 import io.twinbase.records.FeedAffectedRecordSink;
 import io.twinbase.records.MissingDependencyException;
 import io.twinbase.records.RecordEndpoint;
@@ -90,7 +90,7 @@ public final class TableEndpoint implements RecordEndpoint {
 
     backReferences = new BackReferenceFinder(mapper, cascades);
     this.cascadePolicy = cascadePolicy;
-    batchWriter = new TableBatchWriter(store, this);
+    batchWriter = new TableBatchWriter(store, catalog);
     movesRows = mapper.root().all().anyMatch(TableNode::isMovable);
     readOnlyEmbeds = readOnlyEmbeds(mapper.root());
     embeddedTables =
@@ -346,7 +346,18 @@ public final class TableEndpoint implements RecordEndpoint {
   @Override
   public void write(Map<Key, RecordWritePlan> writes, BatchWriteOutcomeCollector attempt) {
     mapper.keyResolver().preloadRecords(writes.keySet());
-    batchWriter.write(writes, attempt);
+    batchWriter.write(List.of(new BatchPart(this, writes, attempt)), /* together= */ false);
+  }
+
+  @Override
+  public void writeTogether(List<BatchPart> parts) {
+    parts.forEach(part -> of(part).mapper.keyResolver().preloadRecords(part.writes().keySet()));
+    batchWriter.write(parts, /* together= */ true);
+  }
+
+  /** Returns the endpoint of a part that is written to tables. */
+  static TableEndpoint of(BatchPart part) {
+    return (TableEndpoint) part.endpoint();
   }
 
   /** The columns for which only a record's own fields can give a new row its value. */
@@ -428,7 +439,7 @@ public final class TableEndpoint implements RecordEndpoint {
   }
 
   @Override
-  public void writeCycle(List<CycleMember> members) {
+  public void writeCycle(List<BatchPart> members) {
     WriteCycleBreaker.write(store, catalog, members);
   }
 

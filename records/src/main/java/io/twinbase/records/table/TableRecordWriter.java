@@ -96,7 +96,6 @@ final class TableRecordWriter implements NewRowBuilder.Lookup {
       rounds.forEach(this::execute);
       step = Step.COMMITTING;
       finish();
-      attempt.commit(transaction);
     }
   }
 
@@ -109,7 +108,7 @@ final class TableRecordWriter implements NewRowBuilder.Lookup {
   }
 
   /**
-   * Writes the records under savepoints, and commits those that the store accepts.
+   * Writes the records under savepoints, and leaves out those that the store refuses.
    *
    * @param explain may add a remedy to the refusal of a record with these inserts
    * @return whether the store refused any record
@@ -134,7 +133,6 @@ final class TableRecordWriter implements NewRowBuilder.Lookup {
       rounds.forEach(this::execute);
       finish();
     }
-    attempt.commit(transaction);
     return plans.size() < planned;
   }
 
@@ -152,19 +150,11 @@ final class TableRecordWriter implements NewRowBuilder.Lookup {
     return refusal;
   }
 
-  /** Reports the records that other transactions have locked, and returns the other writes. */
-  Map<Key, RecordWritePlan> withoutLocked(Map<Key, RecordWritePlan> writes) {
+  /** Returns the records that other transactions have locked, and may lock the others. */
+  Map<Key, LockedRecordFinder.LockedRow> lockedAmong(Set<Key> records) {
     IdColumnAliasUpdater.of(mapper.keyResolver())
-        .ifPresent(column -> column.findRowsOf(transaction, writes.keySet()));
-    StoreRefusedException busy =
-        new StoreRefusedException(
-            StoreRefusedException.Kind.BUSY, "another transaction has locked its rows");
-    Map<Key, RecordWritePlan> free = new LinkedHashMap<>(writes);
-    for (Key key : new LockedRecordFinder(mapper, transaction).among(writes.keySet())) {
-      attempt.refused(key, busy);
-      free.remove(key);
-    }
-    return free;
+        .ifPresent(column -> column.findRowsOf(transaction, records));
+    return new LockedRecordFinder(mapper, transaction).among(records);
   }
 
   private void planInOrder(Map<Key, RecordWritePlan> writes) {

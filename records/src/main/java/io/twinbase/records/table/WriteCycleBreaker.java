@@ -9,7 +9,7 @@ import io.twinbase.core.schema.Table;
 import io.twinbase.core.schema.TableCatalog;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
-import io.twinbase.records.CycleMember;
+import io.twinbase.records.BatchPart;
 import io.twinbase.records.WriteDependencies;
 import io.twinbase.records.table.RowEdits.Edit;
 import io.twinbase.spi.StoreRefusedException;
@@ -54,12 +54,15 @@ final class WriteCycleBreaker {
     this.catalog = catalog;
   }
 
-  static void write(TableStore store, TableCatalog catalog, List<CycleMember> members) {
+  static void write(TableStore store, TableCatalog catalog, List<BatchPart> members) {
     RandomGenerator random = members.get(0).attempt().random();
     for (Tactic tactic : Tactic.values()) {
       try (KeyGeneratingTransaction transaction =
           new KeyGeneratingTransaction(store.begin(), random)) {
-        new WriteCycleBreaker(transaction, catalog).write(members, tactic);
+        new WriteCycleBreaker(transaction, catalog)
+            .write(members, tactic)
+            .forEach(TableRecordWriter::finish);
+        members.get(0).attempt().commit(transaction);
         return;
       } catch (StoreRefusedException refusal) {
         if (tactic == Tactic.PASS || refusal.kind() != StoreRefusedException.Kind.BLOCKED) {
@@ -70,7 +73,25 @@ final class WriteCycleBreaker {
     }
   }
 
-  private void write(List<CycleMember> members, Tactic tactic) {
+  /** Writes a cycle in an open transaction. If no tactic works, the cycle is left unwritten. */
+  static void writeUnderSavepoints(
+      KeyGeneratingTransaction transaction, TableCatalog catalog, List<BatchPart> members) {
+    List<TableRecordWriter> writers = new ArrayList<>();
+    for (Tactic tactic : Tactic.values()) {
+      if (transaction
+          .attempt(
+              () ->
+                  writers.addAll(
+                      new WriteCycleBreaker(transaction, catalog).write(members, tactic)))
+          .isEmpty()) {
+        writers.forEach(TableRecordWriter::finish);
+        return;
+      }
+    }
+  }
+
+  /** Runs the members' statements, and returns their writers, which have yet to finish. */
+  private List<TableRecordWriter> write(List<BatchPart> members, Tactic tactic) {
     transaction.deferConstraints();
     List<TableRecordWriter> writers = members.stream().map(this::plan).toList();
     List<Table> tables = parentsFirst(tactic == Tactic.DEFER_FROM_THE_OTHER_END);
@@ -100,13 +121,11 @@ final class WriteCycleBreaker {
         step -> transaction.rekey(step.table(), step.edit().key(), step.edit().row()));
     Collections.reverse(tables);
     tables.forEach(table -> transaction.delete(table, on(table, deletes).map(Edit::key).toList()));
-    writers.forEach(TableRecordWriter::finish);
-    members.get(0).attempt().commit(transaction);
+    return writers;
   }
 
-  private TableRecordWriter plan(CycleMember member) {
-    TableRecordWriter writer =
-        ((TableEndpoint) member.endpoint()).writer(transaction, member.attempt());
+  private TableRecordWriter plan(BatchPart member) {
+    TableRecordWriter writer = TableEndpoint.of(member).writer(transaction, member.attempt());
     writer.plan(member.writes());
     for (RowMovePlanner.Round round : writer.rounds()) {
       round.inserts().forEach(edit -> inserts.add(new Step(writer.tableOf(edit), edit)));

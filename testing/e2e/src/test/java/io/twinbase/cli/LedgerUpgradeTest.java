@@ -46,7 +46,7 @@ final class LedgerUpgradeTest extends SqliteAndFolderScenario {
     assertThat(project.expect(1, "status").out()).contains("1 open conflict", "never");
     assertThat(format.get()).isEqualTo("3");
     assertCarriesOn();
-    assertThat(format.get()).isEqualTo("7");
+    assertThat(format.get()).isEqualTo("8");
   }
 
   @ParameterizedTest
@@ -77,7 +77,7 @@ final class LedgerUpgradeTest extends SqliteAndFolderScenario {
         project.expect(0, "ledger", "split", "0");
       }
       assertCarriesOn();
-      assertThat(format.get()).isEqualTo("7");
+      assertThat(format.get()).isEqualTo("8");
     } finally {
       SharedTestServers.POSTGRES.drop(database);
     }

@@ -42,6 +42,7 @@ export const Counts = ({ mapping: { name, records, flows, open_conflicts: confli
     ${switched && html`<a class="badge good" href=${link('migration')}>switched ${moment(switched)}</a>`}
     ${conflicts > 0 && html`<a class="badge warn" href=${link('conflicts', { mapping: name })}>${count(conflicts, 'conflict')}</a>`}
     ${parked > 0 && html`<a class="badge warn" href=${link('parked', { mapping: name })}>${number(parked)} parked</a>`}
+    ${flows.some((flow) => flow.held_back > 0) && html`<a class="badge warn" href=${link('parked')}>${number(sum(flows, (flow) => flow.held_back))} held back</a>`}
     ${invalid > 0 && html`<a class="badge warn" href=${link('invalid', { mapping: name })}>${number(invalid)} invalid</a>`}
     ${journals.map(({ table, seq, waiting, copying }) => html`
       <span class="soft">${table}: ${copying ? 'copying, ' : ''}at row ${number(seq)}${waiting > 0 ? `, ${number(waiting)} pending` : ''}</span>`)}

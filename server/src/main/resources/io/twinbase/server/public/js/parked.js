@@ -9,6 +9,14 @@ import { html, useState } from './ui.js';
 
 const PAGE = 20;
 
+/** The other records of a parked record's source transaction. */
+const OtherRecords = ({ transaction: { held_back: heldBack, other_records: total, records } }) => html`
+  <p class="soft">
+    ${heldBack ? 'It holds back the rest of its transaction, and what builds on that: ' : 'The rest of its transaction has replicated without it: '}
+    ${records.map((other, index) => html`${index > 0 && ', '}${other.mapping} <${RecordLink} of=${other} />`)}
+    ${total > records.length && ` and ${total - records.length} more`}
+  </p>`;
+
 function Record({ parked }) {
   const { id, mapping, key, store, refused, record } = parked;
   const [gone, check] = useEnded(parked.gone, () => get(`parked/${id}`).then(() => false, ({ status }) => status === 404));
@@ -22,6 +30,7 @@ function Record({ parked }) {
         <span class="end badge ${gone ? 'good' : 'warn'}">${gone ? (discarded ? 'discarded' : 'no longer parked') : 'parked'}</span>
       </header>
       <p>${parked.reason}</p>
+      ${parked.transaction && html`<${OtherRecords} transaction=${parked.transaction} />`}
       ${refused && html`<p class="soft">${record === null ? 'The pending change is a delete.' : html`<${LongText} text=${literal(record)} />`}</p>`}
       <div class="row">
         <${Action} path="parked/${id}/retry" off=${gone} done="Retried ${name}." onDone=${check}>Retry<//>
