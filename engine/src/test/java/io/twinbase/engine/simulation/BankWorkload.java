@@ -101,7 +101,7 @@ final class BankWorkload {
   }
 
   private void transact(Side side, MemoryServerContents contents) {
-    long amount = 1 + environment.random.nextInt(50);
+    long amount = 1L + environment.random.nextInt(50);
     List<Address> own = ownAccounts.get(side);
     switch (environment.random.nextInt(side == Side.FIRST ? 10 : 6)) {
       case 0 -> {
