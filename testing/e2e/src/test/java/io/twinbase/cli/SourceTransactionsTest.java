@@ -121,7 +121,7 @@ final class SourceTransactionsTest extends DatabaseServerScenario {
         BankBranch other = stores.get(1).branch().call()) {
       for (int trip = 1; trip <= ROUND_TRIPS; trip++) {
         awaitTransfer(one, other, 2 * trip - 1);
-        awaitTransfer(other, one, 2 * trip);
+        awaitTransfer(other, one, 2L * trip);
       }
     } finally {
       open.set(false);
