@@ -110,7 +110,8 @@ public final class ReplicationPipeline {
                 scheduler,
                 recorder,
                 shared.metrics(),
-                shared.gate(),
+ new ConsistencyReporter(ledger),
+ shared.gate(),
                 writer,
                 applier,
                 retries,
@@ -129,7 +130,7 @@ public final class ReplicationPipeline {
     worked |= scanner.advance(workingSides(onDuty), prefetched);
     worked |= fanOuts.advance(workingSides(onDuty));
     worked |= runStages(stage -> stage.beforeMerge(workingSides(onDuty)));
-    worked |= merge(workingSides(onDuty), prefetched);
+    worked |= merge(onDuty, prefetched);
     worked |= detector.review(activeSides(onDuty));
     worked |= apply(onDuty, began);
     worked |= runStages(stage -> stage.afterApply(onDuty));
@@ -142,9 +143,10 @@ public final class ReplicationPipeline {
     return worked;
   }
 
-  private boolean merge(List<MappingSide> sides, Set<MappingSide> prefetched) {
+  private boolean merge(Predicate<RunningMapping> onDuty, Set<MappingSide> prefetched) {
+ List<MappingSide> sides = workingSides(onDuty);
     sides.forEach(shared.movedRows()::recordForeignMoves);
-    boolean worked = transactions.merge(sides);
+    boolean worked = transactions.merge(onDuty);
     Set<MappingSide> whole = transactions.sourcesKeptWhole();
     for (MappingSide side : sides) {
       worked |=
@@ -156,7 +158,7 @@ public final class ReplicationPipeline {
 
   private boolean apply(Predicate<RunningMapping> onDuty, Instant began) {
     parkedTransactions.review(workingSides(onDuty));
-    boolean worked = transactions.apply(workingSides(onDuty), began);
+    boolean worked = transactions.apply(onDuty, began);
     Set<MappingSide> whole =
         transactions.sourcesKeptWhole().stream()
             .map(MappingSide::opposite)

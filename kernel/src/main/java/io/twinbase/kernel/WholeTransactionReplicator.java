@@ -33,11 +33,11 @@ final class WholeTransactionReplicator {
   private final PipelineContext shared;
   private final ConsistencyReporter reporter;
   private final List<RunningFlow> flows;
-  private final Set<TransactionFlow> hindered = new HashSet<>();
+  private final Set<TransactionFlow> flowsWithActiveCause = new HashSet<>();
   private Instant lastWork;
 
   private record RunningFlow(
-      TransactionFlow flow, SnapshotScheduler snapshots, AtomicChangeApplier applier) {}
+      TransactionFlow flow, SnapshotScheduler snapshots, AtomicChangeApplier applier, CatchUpDetector catchUp) {}
 
   WholeTransactionReplicator(
       PipelineContext shared,
@@ -46,7 +46,7 @@ final class WholeTransactionReplicator {
       AtomicWriteContext writeContext) {
     this.shared = shared;
     Ledger ledger = shared.ledger();
-    reporter = new ConsistencyReporter(ledger);
+    reporter = writeContext.reporter();
     lastWork = shared.scheduler().now();
     Set<TransactionFlow> found = new LinkedHashSet<>();
     for (MappingSide side : RunningMapping.sidesOf(mappings, running -> true)) {
@@ -58,25 +58,24 @@ final class WholeTransactionReplicator {
       }
     }
     found.forEach(reporter::restore);
-    flows =
-        found.stream()
-            .map(
-                flow ->
-                    new RunningFlow(
-                        flow,
-                        new SnapshotScheduler(
-                            ledger, shared.scheduler(), shared.capture(), merger, flow),
-                        new AtomicChangeApplier(writeContext, flow)))
-            .toList();
+    flows = found.stream().map(flow -> start(flow, merger, writeContext)).toList();
     flows.forEach(each -> each.snapshots().linkLeftovers());
   }
 
+  private RunningFlow start(TransactionFlow flow, ChangeMerger merger, AtomicWriteContext writeContext) {
+    CatchUpDetector catchUp = new CatchUpDetector(shared.ledger(), flow);
+    return new RunningFlow(
+        flow,
+        new SnapshotScheduler(shared.ledger(), shared.scheduler(), shared.capture(), merger, flow),
+        new AtomicChangeApplier(writeContext, flow, catchUp),
+        catchUp);
+  }
+
   /** Merges each flow from a snapshot if it can, and returns whether there was any work. */
-  boolean merge(List<MappingSide> working) {
+  boolean merge(Predicate<RunningMapping> onDuty) {
     boolean worked = false;
-    Set<MappingSide> sides = Set.copyOf(working);
     for (RunningFlow each : flows) {
-      cover(each.flow(), sides);
+      selectSnapshotSides(each.flow(), onDuty);
       worked |= each.snapshots().merge();
       reporter.report(each.flow());
     }
@@ -84,58 +83,66 @@ final class WholeTransactionReplicator {
   }
 
   /** Applies the changes of each flow that is at a snapshot, and returns whether there were any. */
-  boolean apply(List<MappingSide> working, Instant turnBegan) {
+  boolean apply(Predicate<RunningMapping> onDuty, Instant turnBegan) {
     boolean worked = false;
-    Set<MappingSide> sides = Set.copyOf(working);
     for (RunningFlow each : flows) {
       TransactionFlow flow = each.flow();
       // A merge may have paused a mapping, or may have had a scan scheduled.
-      Optional<PartialApplyReason> hindrance = cover(flow, sides);
+      Optional<PartialApplyReason> cause = selectSnapshotSides(flow, onDuty);
       reporter.report(flow);
       if (each.snapshots().isAtSnapshot() && !flow.covered().isEmpty()) {
         worked |= each.applier().apply(turnBegan);
-        hindrance.ifPresent(flow::noteParts);
+        cause.ifPresent(flow::markInconsistent);
         reporter.report(flow);
+      }
+      if (cause.isPresent() || flow.hasFallenBack()) {
+        each.catchUp().noteParts();
       }
     }
     return worked;
   }
 
   /**
-   * Chooses the sides that a flow keeps whole, and returns why some changes are applied in parts. A
-   * scan takes the mappings that foreign keys relate to it along, because their order matters.
+   * Chooses the sides that a flow keeps whole, and returns why some changes are applied in parts. Mappings
+   * that share foreign keys with a scanned mapping are excluded too, because parents must be written
+   * before children.
    */
-  private Optional<PartialApplyReason> cover(TransactionFlow flow, Set<MappingSide> working) {
+  private Optional<PartialApplyReason> selectSnapshotSides(TransactionFlow flow, Predicate<RunningMapping> onDuty) {
+ Instant now = shared.scheduler().now();
     Set<String> scanned =
         flow.sides().stream()
             .filter(side -> side.running().isActive() && isScanned(side.running()))
             .map(side -> side.running().plan().dependencyGroup())
             .collect(Collectors.toSet());
-    flow.cover(
+    List<MappingSide> wanted =
         flow.sides().stream()
-            .filter(
-                side ->
-                    working.contains(side)
-                        && !scanned.contains(side.running().plan().dependencyGroup()))
-            .toList());
-    Optional<PartialApplyReason> hindrance =
-        scanned.isEmpty() ? hindranceBesideScans(flow) : Optional.of(PartialApplyReason.SCAN);
-    hindrance.ifPresent(flow::noteParts);
-    if (hindrance.isPresent() || flow.covered().isEmpty()) {
-      hindered.add(flow);
+            .filter(side -> side.running().isActive() && onDuty.test(side.running()))
+            .filter(side -> !scanned.contains(side.running().plan().dependencyGroup()))
+            .toList();
+    Predicate<MappingSide> isBackingOff = side -> side.running().isBackingOff(now);
+    flow.cover(wanted.stream().filter(isBackingOff.negate()).toList(), wanted.stream().filter(isBackingOff).toList());
+    Optional<PartialApplyReason> cause =
+        scanned.isEmpty() ? causeBesideScans(flow, onDuty) : Optional.of(PartialApplyReason.SCAN);
+    cause.ifPresent(flow::markInconsistent);
+    if (cause.isPresent() || flow.covered().isEmpty()) {
+      flowsWithActiveCause.add(flow);
     } else {
-      hindered.remove(flow);
+      flowsWithActiveCause.remove(flow);
     }
     if (flow.covered().isEmpty() && !scanned.isEmpty()) {
       flow.transactions().clear();
     }
-    return hindrance;
+    return cause;
   }
 
-  private Optional<PartialApplyReason> hindranceBesideScans(TransactionFlow flow) {
+  private Optional<PartialApplyReason> causeBesideScans(TransactionFlow flow, Predicate<RunningMapping> onDuty) {
     if (!flow.covered().isEmpty()
         && flow.sides().stream().anyMatch(side -> !side.running().isActive())) {
       return Optional.of(PartialApplyReason.PAUSE);
+    }
+    if (!flow.covered().isEmpty()
+        && flow.sides().stream().anyMatch(side -> !onDuty.test(side.running()))) {
+      return Optional.of(PartialApplyReason.SCHEDULE);
     }
     return flow.covered().stream()
             .anyMatch(side -> shared.ledger().dirtyKeys().oldestFanOut(side.id()).isPresent())
@@ -171,7 +178,7 @@ final class WholeTransactionReplicator {
   boolean isRecovering() {
     return flows.stream()
             .map(RunningFlow::flow)
-            .anyMatch(flow -> flow.partialApplyReason().isPresent() && !hindered.contains(flow))
+            .anyMatch(flow -> flow.partialApplyReason().isPresent() && !flowsWithActiveCause.contains(flow))
         && shared.scheduler().now().isBefore(lastWork.plus(RECOVERY_TIME));
   }
 }

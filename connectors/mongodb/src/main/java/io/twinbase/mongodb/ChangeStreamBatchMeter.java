@@ -20,11 +20,20 @@ final class ChangeStreamBatchMeter {
   /** A generous size for an event without an image. */
   private static final int EVENT_BYTES = 1 << 10;
 
+  /** What BSON adds to the text of a changed path. */
+  private static final int PATH_BYTES = 16;
+
   private long bytes;
 
   /** Counts one of the server's events, which was decoded into these. */
   void add(List<FeedEvent> decoded) {
-    bytes += EVENT_BYTES + decoded.stream().mapToLong(FeedEvent::estimatedBytes).sum();
+    bytes += EVENT_BYTES + decoded.stream().mapToLong(ChangeStreamBatchMeter::bytesOf).sum();
+  }
+
+  private static long bytesOf(FeedEvent event) {
+    return event instanceof FeedEvent.Change change && change.columns() != null
+        ? change.columns().stream().mapToLong(path -> PATH_BYTES + path.length()).sum()
+        : event.estimatedBytes();
   }
 
   /** Ends the batch, and returns whether the batch certainly had room for another event. */

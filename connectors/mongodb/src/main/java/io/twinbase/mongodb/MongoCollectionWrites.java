@@ -82,7 +82,6 @@ final class MongoCollectionWrites implements DocumentStore.Writes {
    *     reads</a>
    */
   void lock(Collection<Key> keys, Consumer<String> onRefusal) {
-
     transaction.run(
         session -> {
           try {
@@ -90,7 +89,10 @@ final class MongoCollectionWrites implements DocumentStore.Writes {
           } catch (MongoWriteException refused) {
             onRefusal.accept(dataset.name());
             throw new StoreRefusedException(
-                StoreRefusedException.Kind.BUSY, "another transaction is writing it");
+                StoreRefusedException.Kind.BUSY,
+                "its collection refuses the field "
+                    + LOCK
+                    + ", so Twinbase will retry without locking");
           }
         });
     marked.addAll(keys);

@@ -11,7 +11,6 @@ import com.mongodb.WriteError;
 import io.twinbase.core.Problem;
 import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.StoreSettings;
-import java.util.List;
 import java.util.function.Supplier;
 
 /** Turns the driver's exceptions into Twinbase's. */
@@ -66,7 +65,11 @@ record MongoErrorTranslator(StoreSettings settings) {
       if (e instanceof MongoBulkWriteException bulk && !bulk.getWriteErrors().isEmpty()) {
         throw refusal(bulk.getWriteErrors().get(0));
       }
-      if (List.of(WRITE_CONFLICT, LOCK_TIMEOUT, TOO_LARGE_FOR_CACHE).contains(e.getCode())) {
+      if (e.getCode() == TOO_LARGE_FOR_CACHE) {
+        throw new StoreRefusedException(
+            StoreRefusedException.Kind.MISFIT, "the write does not fit in the server's cache");
+      }
+      if (e.getCode() == WRITE_CONFLICT || e.getCode() == LOCK_TIMEOUT) {
         throw new StoreRefusedException(
             StoreRefusedException.Kind.BUSY, "another transaction is writing it");
       }

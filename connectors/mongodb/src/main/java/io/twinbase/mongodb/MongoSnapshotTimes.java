@@ -41,10 +41,16 @@ final class MongoSnapshotTimes {
     }
   }
 
-  /** Without a new event, the last event may be older than the history that the server keeps. */
+  /**
+   * Chooses the time of the next snapshot. The first snapshot reads at the server's last write,
+   * because the stream may be replaying events from before what an earlier session read or wrote.
+   * So does a snapshot without a new event, because the last event may be older than the history
+   * that the server keeps.
+   */
   BsonTimestamp beginSnapshot() {
     long event = lastEvent.getAndSet(0);
-    ofSnapshot = later(later(ofSnapshot, lastSeen), event == 0 ? head() : event);
+    long wanted = ofSnapshot == 0 || event == 0 ? head() : event;
+    ofSnapshot = later(later(ofSnapshot, lastSeen), wanted);
     return new BsonTimestamp(ofSnapshot);
   }
 

@@ -153,16 +153,17 @@ final class AtomicWriteAttempt {
     return context.parkedTransactions().isStrict();
   }
 
+  /** Another pipeline's drain can make the flow fall back, and forget its ties, during a write. */
   private boolean mayLeaveOut(WriteFailure failure) {
-    return !graph.isTied(failure.record())
-        || (!failure.isContention() && !isStrict() && !mayBeAhead(failure));
+    return !round.flow.hasFallenBack() && (!graph.isTied(failure.record())
+        || (!failure.isContention() && !isStrict() && !mayBeAhead(failure)));
   }
 
   /** Whether a blocked record may only be ahead of a transaction that is waiting. */
   private boolean mayBeAhead(WriteFailure failure) {
     return failure.is(StoreRefusedException.Kind.BLOCKED)
         && !round.waiting().isEmpty()
-        && writeOf(failure).item().since().plus(ContendedRecords.EDIT_PATIENCE).isAfter(began);
+        && writeOf(failure).item().since().plus(ContendedRecords.EDIT_TIMEOUT).isAfter(began);
   }
 
   private Outcome afterWrite(List<WriteFailure> leftOut) {
@@ -183,7 +184,8 @@ final class AtomicWriteAttempt {
   }
 
   /**
-   * Beside contention, a blocked record is tried again, because a contended one may be its cause.
+   * If any record was locked or stale, blocked records are retried and not parked, because that
+   * record may be what blocks them.
    */
   private Outcome afterRollback(List<WriteFailure> failures) {
     Set<TargetRecord> parked = new LinkedHashSet<>();
@@ -264,9 +266,8 @@ final class AtomicWriteAttempt {
         }
       }
       round.writeSeparately(round.remaining(writes));
-    } else if (writes.size() > 1
-        && refusal.kind() != StoreRefusedException.Kind.BUSY
-        && !isStrict()) {
+    } else if (writes.size() > 1 && !isStrict() && !isWorthWaitingFor(refusal)) {
+      writes.forEach(write -> contended.forget(write.record()));
       round.split(writes);
     } else {
       afterRollback(
@@ -275,5 +276,12 @@ final class AtomicWriteAttempt {
               .toList());
     }
     return Outcome.TRANSACTION_REFUSED;
+  }
+
+  /** A lock that has outlasted the timeout is searched for, so that only its record is parked. */
+  private boolean isWorthWaitingFor(StoreRefusedException refusal) {
+    return refusal.kind() == StoreRefusedException.Kind.BUSY
+        && writes.stream()
+            .noneMatch(write -> contended.verdict(write.record(), began) == ContendedRecords.Verdict.PARK);
   }
 }

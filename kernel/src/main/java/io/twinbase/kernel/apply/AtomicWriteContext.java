@@ -15,6 +15,7 @@ public record AtomicWriteContext(
     Scheduler scheduler,
     MergeRecorder recorder,
     SyncMetrics metrics,
+ ConsistencyReporter reporter,
     WriteGate gate,
     BatchWriter writer,
     ChangeApplier separately,

@@ -53,6 +53,11 @@ final class AtomicWriteRound {
     return waiting;
   }
 
+  /** Whether any record has waited, or has been dealt with outside the round's transaction. */
+  boolean hasLeftAnyOut() {
+    return !waiting.isEmpty() || !setAside.isEmpty();
+  }
+
   void setAside(TargetRecord record) {
     setAside.add(record);
   }
@@ -103,6 +108,8 @@ final class AtomicWriteRound {
 
   /** Finds the refused records among some groups by writing those groups in parts. */
   void split(List<QueuedWrite> writes) {
+    flow.markInconsistent(PartialApplyReason.REFUSAL);
+    context.reporter().report(flow);
     writeSeparately(writes);
     afterParking(
         writes.stream()

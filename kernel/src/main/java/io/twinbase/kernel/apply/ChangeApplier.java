@@ -34,6 +34,13 @@ public final class ChangeApplier {
   /** A group of mappings that depend on each other, in one store. */
   private record DependencyGroup(String store, String name) {}
 
+  private enum BatchKind {
+    FIRST_ATTEMPT,
+    RETRY,
+    /** Records that an {@link AtomicWriteRound} has taken out of its transaction. */
+    SEPARATE
+  }
+
   public ChangeApplier(
       Ledger ledger,
       Scheduler scheduler,
@@ -95,14 +102,14 @@ public final class ChangeApplier {
                         scheduler.now(),
                         horizon,
                         mappingSide.running().batchSize());
-        any |= applyDue(mappingSide, phase, firstAttempts, turnBegan, /* isRetry= */ false);
+        any |= applyDue(mappingSide, phase, firstAttempts, turnBegan, BatchKind.FIRST_ATTEMPT);
         any |=
             retries.retryBatch(
                 mappingSide,
                 phase,
                 horizon,
                 splitter.retrySize(mappingSide),
-                due -> applyDue(mappingSide, phase, due, turnBegan, /* isRetry= */ true));
+                due -> applyDue(mappingSide, phase, due, turnBegan, BatchKind.RETRY));
         QueueTimeComparisons.earlier(
                 ledger.pendingWrites().oldestUntried(mappingSide.id(), phase),
                 ledger.dirtyKeys().oldestWithoutFanOuts(mappingSide.opposite().id()))
@@ -112,12 +119,15 @@ public final class ChangeApplier {
     return any;
   }
 
-  /** Applies some records of one side and phase, regardless of their source transactions. */
+  /**
+   * Applies some records of one side and phase, regardless of their source transactions. Nothing is
+   * prefetched meanwhile, because a merge would take the flow away from its snapshot.
+   */
   void applySeparately(
       MappingSide mappingSide, List<PendingWriteQueue.Item> items, Instant turnBegan) {
     for (int done = 0; done < items.size(); ) {
       int end = Math.min(items.size(), done + mappingSide.running().batchSize());
-      applyBatch(mappingSide, items.subList(done, end), turnBegan, /* isRetry= */ false);
+      applyBatch(mappingSide, items.subList(done, end), turnBegan, BatchKind.SEPARATE);
       done = end;
     }
   }
@@ -128,7 +138,7 @@ public final class ChangeApplier {
       RecordWritePlan.Phase phase,
       List<PendingWriteQueue.Item> due,
       Instant turnBegan,
-      boolean isRetry) {
+      BatchKind kind) {
     boolean removes = phase != RecordWritePlan.Phase.UPSERT;
     List<PendingWriteQueue.Item> admitted =
         removes && mappingSide.endpoint().movesRows()
@@ -138,8 +148,7 @@ public final class ChangeApplier {
       applyBatch(
           mappingSide,
           removes ? withClaimants(mappingSide, admitted) : admitted,
-          turnBegan,
-          isRetry);
+          turnBegan, kind);
     }
     return !admitted.isEmpty();
   }
@@ -170,7 +179,7 @@ public final class ChangeApplier {
       MappingSide mappingSide,
       Collection<PendingWriteQueue.Item> due,
       Instant turnBegan,
-      boolean isRetry) {
+      BatchKind kind) {
     long bytesBefore = ledger.records().bytesHandled();
     List<BatchWriter.PendingWrite> ready = new ArrayList<>();
     List<Key> keys = due.stream().map(PendingWriteQueue.Item::key).toList();
@@ -190,14 +199,13 @@ public final class ChangeApplier {
     if (!pendingWrites.isEmpty()) {
       mappingSide.running().adjustToSize(ready.size(), bytes);
       Instant began = scheduler.now();
-      writer
-          .send(mappingSide, pendingWrites, prefetcher)
-          .ifPresentOrElse(
+      Optional<StoreRefusedException> outcome = kind == BatchKind.SEPARATE ? writer.send(mappingSide, pendingWrites) : writer.send(mappingSide, pendingWrites, prefetcher);
+      outcome.ifPresentOrElse(
               refusal -> splitter.split(mappingSide, pendingWrites, refusal, began),
               () -> {
                 // A live edit that is accepted says nothing about the records that are being
                 // retried.
-                if (isRetry) {
+                if (kind == BatchKind.RETRY) {
                   splitter.accepted(mappingSide, pendingWrites.size());
                 }
                 mappingSide

@@ -19,10 +19,10 @@ import java.util.Optional;
  */
 final class ContendedRecords {
   /** How long a transaction waits for a record whose write keeps being stale. */
-  static final Duration EDIT_PATIENCE = Duration.ofSeconds(2);
+  static final Duration EDIT_TIMEOUT = Duration.ofSeconds(2);
 
   /** How long a transaction waits for a record that Twinbase cannot lock. */
-  private static final Duration LOCK_PATIENCE = Duration.ofSeconds(30);
+  private static final Duration LOCK_TIMEOUT = Duration.ofSeconds(30);
 
   /** A record that has not failed for this long has a fresh start. */
   private static final Duration MEMORY = Duration.ofSeconds(5);
@@ -62,7 +62,7 @@ final class ContendedRecords {
     Contention contention = records.get(record);
     if (contention == null
         || now.isBefore(
-            contention.since.plus(contention.wasStale ? EDIT_PATIENCE : LOCK_PATIENCE))) {
+            contention.since.plus(contention.wasStale ? EDIT_TIMEOUT : LOCK_PATIENCE))) {
       return Verdict.WAIT;
     }
     return contention.wasStale || contention.edits > 0 ? Verdict.LEAVE_OUT : Verdict.PARK;
@@ -79,14 +79,14 @@ final class ContendedRecords {
     contention.wasStale |= stale;
     contention.edits += contention.lastRead.sameAs(lastRead) ? 0 : 1;
     contention.lastRead = lastRead;
-    Instant longWait = contention.since.plus(EDIT_PATIENCE);
+    Instant longWait = contention.since.plus(EDIT_TIMEOUT);
     boolean waitedLong = !contention.retryAt.isBefore(longWait);
     contention.retryAt =
         now.plus(Duration.between(contention.since, now).dividedBy(BACKOFF_DIVISOR));
     return !waitedLong && !contention.retryAt.isBefore(longWait);
   }
 
-  /** Puts the next attempt of a record off, although no application is in its way. */
+  /** Delays a record's next attempt, although the record is neither locked nor stale. */
   void postpone(TargetRecord record, RecordContent lastRead, Instant until) {
     records.put(record, new Contention(until, lastRead));
   }

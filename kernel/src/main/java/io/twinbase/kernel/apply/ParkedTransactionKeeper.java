@@ -171,6 +171,7 @@ public final class ParkedTransactionKeeper implements WriteGate {
   public List<BatchWriter.PendingWrite> admit(
       MappingSide side, List<BatchWriter.PendingWrite> writes, RefusalListener listener) {
     Set<Key> kept = new HashSet<>();
+    Map<Long, Long> sizes = new HashMap<>();
     for (ParkedTransactionTable.Member member : heldAmong(side, writes)) {
       Key key = member.record().key();
       if (!member.blocks()) {
@@ -180,7 +181,7 @@ public final class ParkedTransactionKeeper implements WriteGate {
               .from(side.opposite())
               .filter(flow -> flow.keepsWhole(side.opposite()))
               .isPresent()
-          && table.count(member.transaction()) <= TransactionFlow.MAX_RECORDS) {
+          && sizes.computeIfAbsent(member.transaction(), table::count) <= TransactionFlow.MAX_RECORDS) {
         ledger.pendingWrites().makeUntried(side.id(), key);
         kept.add(key);
       }

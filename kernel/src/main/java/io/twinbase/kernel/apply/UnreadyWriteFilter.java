@@ -73,12 +73,9 @@ final class UnreadyWriteFilter {
 
   /** A mapping whose table is locked backs off for a moment, and its dirty keys stay unread. */
   private void waitForLockedTables() {
-    for (MappingSide source : round.flow.sides()) {
-      if (source.running().isActive() && source.running().isBackingOff(round.turnBegan)) {
+    for (MappingSide source : round.flow.backingOff()) {
         graph.records().stream()
-            .filter(record -> record.sourceSideId() == source.id())
-            .forEach(round::makeWait);
-      }
+            .filter(record -> record.sourceSideId() == source.id()).forEach(round::makeWait);
     }
   }
 

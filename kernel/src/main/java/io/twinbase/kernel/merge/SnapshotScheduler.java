@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class SnapshotScheduler {
   /** How long a flow's changes wait for a snapshot before they are applied without one. */
-  private static final Duration PATIENCE = Duration.ofSeconds(10);
+  private static final Duration TIMEOUT = Duration.ofSeconds(10);
 
   /** How long snapshots go on covering a side after its last change. */
   private static final Duration RECENT = Duration.ofSeconds(10);
@@ -188,7 +188,7 @@ public final class SnapshotScheduler {
   private void noteFailure() {
     Instant now = scheduler.now();
     failingSince = requireNonNullElse(failingSince, now);
-    if (!flow.hasFallenBack() && now.isAfter(failingSince.plus(PATIENCE))) {
+    if (!flow.hasFallenBack() && now.isAfter(failingSince.plus(TIMEOUT))) {
       fallBack(PartialApplyReason.NO_SNAPSHOT);
     }
   }

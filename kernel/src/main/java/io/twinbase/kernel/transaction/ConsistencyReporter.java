@@ -31,7 +31,7 @@ public final class ConsistencyReporter {
     if (reason.equals(Optional.of(PartialApplyReason.BACKLOG.text()))) {
       flow.fallBack(PartialApplyReason.BACKLOG);
     } else if (reason.isPresent()) {
-      flow.noteParts(PartialApplyReason.SCAN);
+      flow.markInconsistent(PartialApplyReason.withText(reason.get()).orElse(PartialApplyReason.SCAN));
     }
   }
 

@@ -157,7 +157,7 @@ public final class OpenTransactions {
         .forEach(leader -> join(sharingRows.of(leader)));
   }
 
-  /** Adds a link between some transactions, for which one record stands for each. */
+  /** Links some transactions, by grouping one record from each of them. */
   private void join(Set<Transaction> transactions) {
     Transaction link =
         addUnnamed(transactions.stream().flatMap(each -> each.records.stream().limit(1)).toList());

@@ -17,8 +17,8 @@ import org.jspecify.annotations.Nullable;
  * <p>Twinbase replicates state, so it cannot replay a transaction. Instead it merges all of a
  * flow's dirty records from one snapshot of the source. The pending changes then lead from the
  * target's state to that snapshot's state, and one transaction in the target applies them all. That
- * is safe only while the flow {@linkplain #isAtSnapshot is at a snapshot}. No flow is at the start
- * of a session, so a crash at any moment leaves nothing to repair.
+ * is safe only while the flow {@linkplain #isAtSnapshot is at a snapshot}. A new session never
+ * starts at a snapshot, so a crash at any moment leaves nothing to repair.
  */
 public final class TransactionFlow {
   /** The most records that one transaction in the target holds. */
@@ -30,10 +30,11 @@ public final class TransactionFlow {
   private final List<MappingSide> sides;
   private final OpenTransactions transactions = new OpenTransactions();
   private List<MappingSide> covered = List.of();
-  private boolean atSnapshot;
+  private List<MappingSide> backingOff = List.of();
+ private boolean atSnapshot;
 
   private @Nullable PartialApplyReason fallback;
-  private @Nullable PartialApplyReason unresolved;
+  private @Nullable PartialApplyReason partialApplyReason;
 
   /** The {@code sides} are those in the source, with parent mappings first. */
   TransactionFlow(List<MappingSide> sides) {
@@ -85,12 +86,18 @@ public final class TransactionFlow {
         && !change.dataset().equals(source.endpoint().dataset().name());
   }
 
-  /** Returns the sides that take part in snapshots. The others are paused, or are being scanned. */
+  /** Returns the sides that take part in snapshots. The others are not being replicated, or are being scanned. */
   public List<MappingSide> covered() {
     return covered;
   }
 
-  public void cover(List<MappingSide> some) {
+  /** Returns the sides that are not covered only because a table of their mapping is locked. */
+  public List<MappingSide> backingOff() {
+    return backingOff;
+  }
+
+  public void cover(List<MappingSide> some, List<MappingSide> backingOff) {
+    this.backingOff = backingOff;
     atSnapshot &= covered.equals(some);
     covered = some;
   }
@@ -108,7 +115,6 @@ public final class TransactionFlow {
   /** Notes that every dirty record has been merged from one snapshot. */
   public void reachSnapshot() {
     atSnapshot = true;
-
     transactions.markMerged();
   }
 
@@ -124,7 +130,7 @@ public final class TransactionFlow {
 
   public void fallBack(PartialApplyReason reason) {
     fallback = reason;
-    unresolved = reason;
+    partialApplyReason = reason;
     atSnapshot = false;
     transactions.clear();
   }
@@ -134,17 +140,17 @@ public final class TransactionFlow {
   }
 
   /** Notes that some changes are applied in parts, although the flow has not fallen back. */
-  public void noteParts(PartialApplyReason reason) {
-    unresolved = requireNonNullElse(fallback, reason);
+  public void markInconsistent(PartialApplyReason reason) {
+    partialApplyReason = requireNonNullElse(fallback, reason);
   }
 
   /** Notes that the target has all that the last snapshot showed, except for parked records. */
-  public void catchUp() {
-    unresolved = null;
+  public void markConsistent() {
+    partialApplyReason = null;
   }
 
   /** Returns why the target may show a part of a source transaction, if it may. */
   public Optional<PartialApplyReason> partialApplyReason() {
-    return Optional.ofNullable(unresolved);
+    return Optional.ofNullable(partialApplyReason);
   }
 }
