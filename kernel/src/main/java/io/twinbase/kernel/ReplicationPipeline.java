@@ -18,6 +18,7 @@ import io.twinbase.kernel.merge.MergeRecorder;
 import io.twinbase.kernel.runtime.Scheduler;
 import io.twinbase.kernel.scan.ReconciliationScanner;
 import io.twinbase.kernel.scan.SharedRowFanOutScheduler;
+import io.twinbase.kernel.transaction.ConsistencyReporter;
 import io.twinbase.ledger.DirtyKeys;
 import io.twinbase.ledger.Ledger;
 import io.twinbase.ledger.QueueTimeComparisons;
@@ -110,8 +111,8 @@ public final class ReplicationPipeline {
                 scheduler,
                 recorder,
                 shared.metrics(),
- new ConsistencyReporter(ledger),
- shared.gate(),
+                new ConsistencyReporter(ledger),
+                shared.gate(),
                 writer,
                 applier,
                 retries,
@@ -144,7 +145,7 @@ public final class ReplicationPipeline {
   }
 
   private boolean merge(Predicate<RunningMapping> onDuty, Set<MappingSide> prefetched) {
- List<MappingSide> sides = workingSides(onDuty);
+    List<MappingSide> sides = workingSides(onDuty);
     sides.forEach(shared.movedRows()::recordForeignMoves);
     boolean worked = transactions.merge(onDuty);
     Set<MappingSide> whole = transactions.sourcesKeptWhole();

@@ -6,6 +6,7 @@ import io.twinbase.kernel.mapping.MappingSide;
 import io.twinbase.kernel.mapping.RunningMapping;
 import io.twinbase.kernel.merge.ChangeMerger;
 import io.twinbase.kernel.merge.SnapshotScheduler;
+import io.twinbase.kernel.transaction.CatchUpDetector;
 import io.twinbase.kernel.transaction.ConsistencyReporter;
 import io.twinbase.kernel.transaction.PartialApplyReason;
 import io.twinbase.kernel.transaction.TransactionFlow;
@@ -18,6 +19,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /**
@@ -37,7 +39,10 @@ final class WholeTransactionReplicator {
   private Instant lastWork;
 
   private record RunningFlow(
-      TransactionFlow flow, SnapshotScheduler snapshots, AtomicChangeApplier applier, CatchUpDetector catchUp) {}
+      TransactionFlow flow,
+      SnapshotScheduler snapshots,
+      AtomicChangeApplier applier,
+      CatchUpDetector catchUp) {}
 
   WholeTransactionReplicator(
       PipelineContext shared,
@@ -62,7 +67,8 @@ final class WholeTransactionReplicator {
     flows.forEach(each -> each.snapshots().linkLeftovers());
   }
 
-  private RunningFlow start(TransactionFlow flow, ChangeMerger merger, AtomicWriteContext writeContext) {
+  private RunningFlow start(
+      TransactionFlow flow, ChangeMerger merger, AtomicWriteContext writeContext) {
     CatchUpDetector catchUp = new CatchUpDetector(shared.ledger(), flow);
     return new RunningFlow(
         flow,
@@ -103,12 +109,13 @@ final class WholeTransactionReplicator {
   }
 
   /**
-   * Chooses the sides that a flow keeps whole, and returns why some changes are applied in parts. Mappings
-   * that share foreign keys with a scanned mapping are excluded too, because parents must be written
-   * before children.
+   * Chooses the sides that a flow keeps whole, and returns why some changes are applied in parts.
+   * Mappings that share foreign keys with a scanned mapping are excluded too, because parents must
+   * be written before children.
    */
-  private Optional<PartialApplyReason> selectSnapshotSides(TransactionFlow flow, Predicate<RunningMapping> onDuty) {
- Instant now = shared.scheduler().now();
+  private Optional<PartialApplyReason> selectSnapshotSides(
+      TransactionFlow flow, Predicate<RunningMapping> onDuty) {
+    Instant now = shared.scheduler().now();
     Set<String> scanned =
         flow.sides().stream()
             .filter(side -> side.running().isActive() && isScanned(side.running()))
@@ -120,7 +127,9 @@ final class WholeTransactionReplicator {
             .filter(side -> !scanned.contains(side.running().plan().dependencyGroup()))
             .toList();
     Predicate<MappingSide> isBackingOff = side -> side.running().isBackingOff(now);
-    flow.cover(wanted.stream().filter(isBackingOff.negate()).toList(), wanted.stream().filter(isBackingOff).toList());
+    flow.cover(
+        wanted.stream().filter(isBackingOff.negate()).toList(),
+        wanted.stream().filter(isBackingOff).toList());
     Optional<PartialApplyReason> cause =
         scanned.isEmpty() ? causeBesideScans(flow, onDuty) : Optional.of(PartialApplyReason.SCAN);
     cause.ifPresent(flow::markInconsistent);
@@ -135,7 +144,8 @@ final class WholeTransactionReplicator {
     return cause;
   }
 
-  private Optional<PartialApplyReason> causeBesideScans(TransactionFlow flow, Predicate<RunningMapping> onDuty) {
+  private Optional<PartialApplyReason> causeBesideScans(
+      TransactionFlow flow, Predicate<RunningMapping> onDuty) {
     if (!flow.covered().isEmpty()
         && flow.sides().stream().anyMatch(side -> !side.running().isActive())) {
       return Optional.of(PartialApplyReason.PAUSE);
@@ -162,12 +172,10 @@ final class WholeTransactionReplicator {
 
   /** Returns the sides, in the sources, that are kept whole. */
   Set<MappingSide> sourcesKeptWhole() {
-    Set<MappingSide> sides = new HashSet<>();
-    flows.stream()
+    return flows.stream()
         .map(RunningFlow::flow)
-        .filter(flow -> !flow.hasFallenBack())
-        .forEach(flow -> sides.addAll(flow.covered()));
-    return sides;
+        .flatMap(flow -> flow.sides().stream().filter(flow::keepsWhole))
+        .collect(Collectors.toSet());
   }
 
   void noteWork(Instant now) {
@@ -178,7 +186,9 @@ final class WholeTransactionReplicator {
   boolean isRecovering() {
     return flows.stream()
             .map(RunningFlow::flow)
-            .anyMatch(flow -> flow.partialApplyReason().isPresent() && !flowsWithActiveCause.contains(flow))
+            .anyMatch(
+                flow ->
+                    flow.partialApplyReason().isPresent() && !flowsWithActiveCause.contains(flow))
         && shared.scheduler().now().isBefore(lastWork.plus(RECOVERY_TIME));
   }
 }

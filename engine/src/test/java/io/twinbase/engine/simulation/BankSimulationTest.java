@@ -7,6 +7,7 @@ import io.twinbase.engine.report.Status;
 import io.twinbase.engine.session.SyncSession;
 import io.twinbase.kernel.metrics.SyncMetrics;
 import io.twinbase.ledger.TestLedgerLocation;
+import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.testkit.memory.MemoryServer;
 import io.twinbase.testkit.memory.MemoryServerContents;
 import java.io.IOException;
@@ -23,8 +24,9 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /**
- * Checks a bank's total after every commit on both sides, under crashes, lost replies, busy stores
- * and lagging feeds. A wrong total is allowed only if Twinbase has said so before that commit.
+ * Checks a bank's total after every commit on both sides, under crashes, lost replies, busy stores,
+ * locked tables and lagging feeds. A wrong total is allowed only if Twinbase has said so before
+ * that commit.
  */
 @Execution(ExecutionMode.CONCURRENT)
 final class BankSimulationTest {
@@ -52,6 +54,12 @@ final class BankSimulationTest {
     environment.servers.first().addListener(new TotalChecker(engine, "docs", "sql", wrongTotals));
     environment.servers.second().addListener(new TotalChecker(engine, "sql", "docs", wrongTotals));
     AtomicInteger left = new AtomicInteger(TRANSACTIONS);
+    environment.onRead =
+        () -> {
+          if (seed % 2 == 0 && left.get() > 0 && environment.chance(0.01)) {
+            throw new StoreRefusedException(StoreRefusedException.Kind.BUSY, "the table is locked");
+          }
+        };
     environment.startFaults(
         () -> {
           // Each transaction gives a feed two entries or more, and a slow feed must still keep up.

@@ -28,6 +28,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What becomes of a source transaction when one of its records cannot be written. */
@@ -245,6 +246,47 @@ final class SourceTransactionTest extends FaultFreeScenario {
   }
 
   @Test
+  void aMappingThatBacksOffFromALockedTableHoldsUpItsTransactions() throws IOException {
+    List<String> tables = List.of("notes", "memos");
+    tables.forEach(
+        table ->
+            sql.define(
+                TestValues.table(
+                    table, List.of(), TestValues.integer("id"), TestValues.varchar("text"))));
+    configure("notes: " + TWO_WAY + ", memos: {between: [sql.memos, docs.memos]}", "audit: off");
+    setNoteOne(tables, "first");
+    sync();
+    runFor(Duration.ofSeconds(1));
+    environment.onRead =
+        () -> {
+          throw new StoreRefusedException(StoreRefusedException.Kind.BUSY, "the table is locked");
+        };
+    setNoteOne(List.of("memos"), "locked");
+    runFor(Duration.ofMillis(500));
+    environment.onRead = () -> {};
+    List<Long> distinctTexts = new ArrayList<>();
+    docs.addListener(
+        (writer, before, after) ->
+            distinctTexts.add(
+                tables.stream()
+                    .map(table -> after.of(table).get(Key.of(1)).get("text"))
+                    .distinct()
+                    .count()));
+
+    setNoteOne(List.of("notes"), "locked");
+    IntStream.range(0, 20).forEach(edit -> setNoteOne(tables, "edit " + edit));
+    runUntil(() -> textOf(docs, 1).equals("edit 19"));
+
+    assertThat(distinctTexts).containsOnly(1L);
+  }
+
+  private void setNoteOne(List<String> tables, String text) {
+    Row row = Row.of(List.of("id"), Key.of(1)).with("text", TestValues.text(text));
+    sql.change(contents -> tables.forEach(table -> contents.of(table).put(Key.of(1), row)));
+    sql.publish();
+  }
+
+  @Test
   void aLostConflictCountsAsASplit() throws IOException {
     begin("");
     transact(docs, Map.of(1, "older", 2, "two"));
@@ -252,6 +294,54 @@ final class SourceTransactionTest extends FaultFreeScenario {
     sync();
     assertThat(commits).containsExactly(keys(2));
     assertThat(splits(SyncMetrics.SplitCause.CONFLICT)).isEqualTo(1);
+  }
+
+  @Test
+  void aFlowIsNotConsistentUntilTheLastPartOfABacklogHasArrived() throws IOException {
+    int notes = TransactionFlow.MAX_RECORDS + 1;
+    copy(notes, TWO_WAY, "audit: off");
+    sql.holdLocks("notes", keys(1));
+    write(docs, "second", IntStream.rangeClosed(1, notes).toArray());
+    List<Boolean> consistent = new ArrayList<>();
+    betweenTurns =
+        () -> {
+          if (textOf(sql, 2).equals("second") && textOf(sql, 1).equals("first")) {
+            consistent.add(toTables().consistent());
+          }
+          if (consistent.size() == 50) {
+            sql.holdLocks("notes", List.of());
+          }
+        };
+    sync();
+    assertThat(consistent).hasSizeGreaterThanOrEqualTo(50).containsOnly(false);
+    assertThat(textOf(sql, 1)).isEqualTo("second");
+    assertThat(toTables().consistent()).isTrue();
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"MISFIT", "BUSY"})
+  void aRefusalThatNamesNoRecordParksOnlyTheCulpritAndStatusSaysSoMeanwhile(
+      StoreRefusedException.Kind kind) throws IOException {
+    begin("");
+    sql.checkAtCommit(
+        contents -> {
+          if (Values.text(contents.of("notes").get(Key.of(1)).get("text")).equals("deferred")) {
+            throw new StoreRefusedException(kind, "the commit is refused");
+          }
+        });
+    List<Boolean> consistent = new ArrayList<>();
+    sql.addListener(
+        (writer, before, after) -> {
+          if (!after.changesSince(before).isEmpty()) {
+            consistent.add(toTables().consistent());
+          }
+        });
+    transact(docs, Map.of(1, "deferred", 2, "two", 3, "three"));
+    runFor(Duration.ofMinutes(3));
+    assertThat(consistent).isNotEmpty().containsOnly(false);
+    assertThat(List.of(textOf(sql, 2), textOf(sql, 3))).containsExactly("two", "three");
+    assertThat(parkedRecords()).hasSize(1);
+    assertThat(toTables().consistent()).isTrue();
   }
 
   @Test

@@ -3,6 +3,7 @@ package io.twinbase.kernel.apply;
 import static java.util.Objects.requireNonNull;
 
 import io.twinbase.kernel.metrics.SyncMetrics;
+import io.twinbase.kernel.transaction.CatchUpDetector;
 import io.twinbase.kernel.transaction.TransactionFlow;
 import io.twinbase.ledger.TargetRecord;
 import java.time.Duration;
@@ -28,18 +29,21 @@ public final class AtomicChangeApplier {
   /** After this time, a turn begins no further retry, so that new changes wait little. */
   private static final Duration RETRY_SLICE = Duration.ofMillis(150);
 
-  /** How often some groups are tried in a turn. A store may name only one refused record at a time. */
+  /**
+   * How often some groups are tried in a turn. A store may name only one refused record at a time.
+   */
   private static final int MAX_ATTEMPTS = 8;
 
   private final AtomicWriteContext context;
   private final TransactionFlow flow;
- private final CatchUpDetector catchUp;
+  private final CatchUpDetector catchUp;
   private final ContendedRecords contended = new ContendedRecords();
 
   /** How many groups one retry may hold. It is halved until a refused group is alone. */
   private int groupsPerRetry = Integer.MAX_VALUE;
 
-  public AtomicChangeApplier(AtomicWriteContext context, TransactionFlow flow, CatchUpDetector catchUp) {
+  public AtomicChangeApplier(
+      AtomicWriteContext context, TransactionFlow flow, CatchUpDetector catchUp) {
     this.catchUp = catchUp;
     this.context = context;
     this.flow = flow;
@@ -49,7 +53,7 @@ public final class AtomicChangeApplier {
   public boolean apply(Instant turnBegan) {
     AtomicWriteRound round = new AtomicWriteRound(context, flow, turnBegan);
     round.countSplits(SyncMetrics.SplitCause.CONFLICT, flow.transactions().takeConflicted());
- contended.forgetOld(turnBegan);
+    contended.forgetOld(turnBegan);
     new UnreadyWriteFilter(round, contended).run();
     writeAll(round);
     flow.transactions().closeAllBut(round.waiting());

@@ -155,8 +155,9 @@ final class AtomicWriteAttempt {
 
   /** Another pipeline's drain can make the flow fall back, and forget its ties, during a write. */
   private boolean mayLeaveOut(WriteFailure failure) {
-    return !round.flow.hasFallenBack() && (!graph.isTied(failure.record())
-        || (!failure.isContention() && !isStrict() && !mayBeAhead(failure)));
+    return !round.flow.hasFallenBack()
+        && (!graph.isTied(failure.record())
+            || (!failure.isContention() && !isStrict() && !mayBeAhead(failure)));
   }
 
   /** Whether a blocked record may only be ahead of a transaction that is waiting. */
@@ -282,6 +283,7 @@ final class AtomicWriteAttempt {
   private boolean isWorthWaitingFor(StoreRefusedException refusal) {
     return refusal.kind() == StoreRefusedException.Kind.BUSY
         && writes.stream()
-            .noneMatch(write -> contended.verdict(write.record(), began) == ContendedRecords.Verdict.PARK);
+            .noneMatch(
+                write -> contended.verdict(write.record(), began) == ContendedRecords.Verdict.PARK);
   }
 }

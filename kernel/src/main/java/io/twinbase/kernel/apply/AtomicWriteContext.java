@@ -3,6 +3,7 @@ package io.twinbase.kernel.apply;
 import io.twinbase.kernel.merge.MergeRecorder;
 import io.twinbase.kernel.metrics.SyncMetrics;
 import io.twinbase.kernel.runtime.Scheduler;
+import io.twinbase.kernel.transaction.ConsistencyReporter;
 import io.twinbase.ledger.Ledger;
 
 /**
@@ -15,7 +16,7 @@ public record AtomicWriteContext(
     Scheduler scheduler,
     MergeRecorder recorder,
     SyncMetrics metrics,
- ConsistencyReporter reporter,
+    ConsistencyReporter reporter,
     WriteGate gate,
     BatchWriter writer,
     ChangeApplier separately,

@@ -2,6 +2,7 @@ package io.twinbase.kernel.apply;
 
 import io.twinbase.kernel.mapping.MappingSide;
 import io.twinbase.kernel.metrics.SyncMetrics;
+import io.twinbase.kernel.transaction.PartialApplyReason;
 import io.twinbase.kernel.transaction.TransactionFlow;
 import io.twinbase.ledger.TargetRecord;
 import java.time.Instant;
@@ -73,7 +74,7 @@ final class AtomicWriteRound {
     if (parked.isEmpty()) {
       return;
     } else if (!keeper.isStrict()) {
-      flow.transactions().sharing(parked).forEach(records -> keeper.noteSplit(records, parked));
+      keeper.noteSplits(flow.transactions().sharing(parked), parked);
       countSplits(SyncMetrics.SplitCause.PARKED, parked);
       return;
     }

@@ -9,6 +9,7 @@ import io.twinbase.ledger.Ledger;
 import io.twinbase.ledger.PendingWriteQueue;
 import io.twinbase.ledger.QueueTimeComparisons;
 import io.twinbase.spi.ReadSizeLimiter;
+import io.twinbase.spi.StoreRefusedException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -17,6 +18,7 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 
 /** Applies the pending changes of each side, in an order that foreign keys accept. */
@@ -146,9 +148,7 @@ public final class ChangeApplier {
             : due;
     if (!admitted.isEmpty()) {
       applyBatch(
-          mappingSide,
-          removes ? withClaimants(mappingSide, admitted) : admitted,
-          turnBegan, kind);
+          mappingSide, removes ? withClaimants(mappingSide, admitted) : admitted, turnBegan, kind);
     }
     return !admitted.isEmpty();
   }
@@ -199,20 +199,22 @@ public final class ChangeApplier {
     if (!pendingWrites.isEmpty()) {
       mappingSide.running().adjustToSize(ready.size(), bytes);
       Instant began = scheduler.now();
-      Optional<StoreRefusedException> outcome = kind == BatchKind.SEPARATE ? writer.send(mappingSide, pendingWrites) : writer.send(mappingSide, pendingWrites, prefetcher);
+      Optional<StoreRefusedException> outcome =
+          kind == BatchKind.SEPARATE
+              ? writer.send(mappingSide, pendingWrites)
+              : writer.send(mappingSide, pendingWrites, prefetcher);
       outcome.ifPresentOrElse(
-              refusal -> splitter.split(mappingSide, pendingWrites, refusal, began),
-              () -> {
-                // A live edit that is accepted says nothing about the records that are being
-                // retried.
-                if (kind == BatchKind.RETRY) {
-                  splitter.accepted(mappingSide, pendingWrites.size());
-                }
-                mappingSide
-                    .running()
-                    .adjustToDuration(
-                        pendingWrites.size(), Duration.between(began, scheduler.now()));
-              });
+          refusal -> splitter.split(mappingSide, pendingWrites, refusal, began),
+          () -> {
+            // A live edit that is accepted says nothing about the records that are being
+            // retried.
+            if (kind == BatchKind.RETRY) {
+              splitter.accepted(mappingSide, pendingWrites.size());
+            }
+            mappingSide
+                .running()
+                .adjustToDuration(pendingWrites.size(), Duration.between(began, scheduler.now()));
+          });
     }
   }
 }

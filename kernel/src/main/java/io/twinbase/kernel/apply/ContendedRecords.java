@@ -61,8 +61,7 @@ final class ContendedRecords {
   Verdict verdict(TargetRecord record, Instant now) {
     Contention contention = records.get(record);
     if (contention == null
-        || now.isBefore(
-            contention.since.plus(contention.wasStale ? EDIT_TIMEOUT : LOCK_PATIENCE))) {
+        || now.isBefore(contention.since.plus(contention.wasStale ? EDIT_TIMEOUT : LOCK_TIMEOUT))) {
       return Verdict.WAIT;
     }
     return contention.wasStale || contention.edits > 0 ? Verdict.LEAVE_OUT : Verdict.PARK;

@@ -11,6 +11,7 @@ import io.twinbase.ledger.TargetRecord;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -57,10 +58,18 @@ public final class ParkedTransactionKeeper implements WriteGate {
     return strict;
   }
 
-  /** Stores a transaction that has been applied without its parked records. */
-  void noteSplit(Set<TargetRecord> transaction, Set<TargetRecord> parked) {
-    Set<TargetRecord> blockers = new LinkedHashSet<>(transaction);
-    blockers.retainAll(parked);
+  /** Stores some transactions that have been applied without their parked records. */
+  void noteSplits(List<Set<TargetRecord>> transactions, Set<TargetRecord> parked) {
+    Map<Set<TargetRecord>, Set<TargetRecord>> byBlockers = new LinkedHashMap<>();
+    for (Set<TargetRecord> transaction : transactions) {
+      Set<TargetRecord> blockers = new LinkedHashSet<>(transaction);
+      blockers.retainAll(parked);
+      byBlockers.computeIfAbsent(blockers, unused -> new LinkedHashSet<>()).addAll(transaction);
+    }
+    byBlockers.forEach(this::noteSplit);
+  }
+
+  private void noteSplit(Set<TargetRecord> blockers, Set<TargetRecord> transaction) {
     SortedSet<Long> earlier =
         transactionsOf(table.find(blockers).stream().filter(ParkedTransactionTable.Member::blocks));
     // A parked record that keeps changing must not make its list grow without end.
@@ -181,7 +190,8 @@ public final class ParkedTransactionKeeper implements WriteGate {
               .from(side.opposite())
               .filter(flow -> flow.keepsWhole(side.opposite()))
               .isPresent()
-          && sizes.computeIfAbsent(member.transaction(), table::count) <= TransactionFlow.MAX_RECORDS) {
+          && sizes.computeIfAbsent(member.transaction(), table::count)
+              <= TransactionFlow.MAX_RECORDS) {
         ledger.pendingWrites().makeUntried(side.id(), key);
         kept.add(key);
       }

@@ -74,8 +74,9 @@ final class UnreadyWriteFilter {
   /** A mapping whose table is locked backs off for a moment, and its dirty keys stay unread. */
   private void waitForLockedTables() {
     for (MappingSide source : round.flow.backingOff()) {
-        graph.records().stream()
-            .filter(record -> record.sourceSideId() == source.id()).forEach(round::makeWait);
+      graph.records().stream()
+          .filter(record -> record.sourceSideId() == source.id())
+          .forEach(round::makeWait);
     }
   }
 

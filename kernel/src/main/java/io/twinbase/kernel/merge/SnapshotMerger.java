@@ -108,18 +108,13 @@ final class SnapshotMerger {
         }
         read.forEach(side -> undrained.put(side, changes.trace(side)));
         flow.sides().stream()
-            .filter(side -> !read.contains(side) && isKeptWhole(side) && changes.concern(side))
+            .filter(side -> !read.contains(side) && flow.keepsWhole(side) && changes.concern(side))
             .forEach(unreadSides::add);
         return mergeAll(changes, wasAtSnapshot);
       }
     } catch (StoreRefusedException refusal) {
       return Outcome.REFUSED;
     }
-  }
-
-  /** A side that backs off from a locked table still belongs to its transactions. */
-  private boolean isKeptWhole(MappingSide side) {
-    return flow.covered().contains(side) || flow.backingOff().contains(side);
   }
 
   private Outcome mergeAll(UndrainedChanges changes, boolean wasAtSnapshot) {

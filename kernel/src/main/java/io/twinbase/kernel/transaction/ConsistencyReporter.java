@@ -31,7 +31,8 @@ public final class ConsistencyReporter {
     if (reason.equals(Optional.of(PartialApplyReason.BACKLOG.text()))) {
       flow.fallBack(PartialApplyReason.BACKLOG);
     } else if (reason.isPresent()) {
-      flow.markInconsistent(PartialApplyReason.withText(reason.get()).orElse(PartialApplyReason.SCAN));
+      flow.markInconsistent(
+          PartialApplyReason.withText(reason.get()).orElse(PartialApplyReason.SCAN));
     }
   }
 

@@ -31,7 +31,7 @@ public final class TransactionFlow {
   private final OpenTransactions transactions = new OpenTransactions();
   private List<MappingSide> covered = List.of();
   private List<MappingSide> backingOff = List.of();
- private boolean atSnapshot;
+  private boolean atSnapshot;
 
   private @Nullable PartialApplyReason fallback;
   private @Nullable PartialApplyReason partialApplyReason;
@@ -86,7 +86,10 @@ public final class TransactionFlow {
         && !change.dataset().equals(source.endpoint().dataset().name());
   }
 
-  /** Returns the sides that take part in snapshots. The others are not being replicated, or are being scanned. */
+  /**
+   * Returns the sides that take part in snapshots. The others are not being replicated, or are
+   * being scanned.
+   */
   public List<MappingSide> covered() {
     return covered;
   }
@@ -104,7 +107,7 @@ public final class TransactionFlow {
 
   /** Whether a side's changes are being merged from snapshots, and applied in one transaction. */
   public boolean keepsWhole(MappingSide source) {
-    return fallback == null && covered.contains(source);
+    return fallback == null && (covered.contains(source) || backingOff.contains(source));
   }
 
   /** Whether the merged records show one committed state of the source. */

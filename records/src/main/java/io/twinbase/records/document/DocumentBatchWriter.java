@@ -25,7 +25,8 @@ final class DocumentBatchWriter {
   private static final int MAX_LOCK_ROUNDS = 50;
 
   /**
-   * So many of a part's busiest documents are locked before all others, while the snapshot is new.
+   * The number of a part's most edited documents that are locked first, before an application can
+   * change them.
    */
   private static final int LOCKED_FIRST = 4;
 
@@ -52,9 +53,9 @@ final class DocumentBatchWriter {
    * conflict, the documents are locked before they are read. A duplicate key may only show that
    * documents have passed a unique value among themselves, so those values are then freed first.
    */
-  void writeWithEnoughCare() {
+  void writeWithRetries() {
     StoreRefusedException duplicate = null;
-    locksFirst = parts.stream().anyMatch(part -> part.contention().hasLost());
+    locksFirst = parts.stream().anyMatch(part -> part.contention().hadWriteConflict());
     long deadline = attempt.nanoTime() + LOCK_PATIENCE.toNanos();
     for (int round = 0; ; round++) {
       try {

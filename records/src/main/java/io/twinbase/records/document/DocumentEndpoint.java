@@ -142,7 +142,7 @@ public final class DocumentEndpoint implements RecordEndpoint {
 
   @Override
   public void writeTogether(List<BatchPart> parts) {
-    new DocumentBatchWriter(store, parts).writeWithEnoughCare();
+    new DocumentBatchWriter(store, parts).writeWithRetries();
   }
 
   @Override

@@ -64,7 +64,7 @@ final class BlockedRecordRewriter {
     return blocked;
   }
 
-  /** The records that wait for no other blocked record go first, and by the part. */
+  /** First writes the records that depend on no other blocked record, one part at a time. */
   private void writeInOrder(List<BatchPart> parts, Map<Blocked, Set<Blocked>> needs) {
     Function<Blocked, Collection<Blocked>> needsOf = record -> needs.getOrDefault(record, Set.of());
     partsOf(

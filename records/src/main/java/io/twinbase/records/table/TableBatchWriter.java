@@ -35,7 +35,7 @@ final class TableBatchWriter {
    *     others
    */
   void write(List<BatchPart> parts, boolean together) {
-    new Batch(parts, together).writeWithEnoughCare();
+    new Batch(parts, together).writeWithRetries();
   }
 
   private final class Batch {
@@ -69,7 +69,7 @@ final class TableBatchWriter {
       skipsLocked = parts.stream().anyMatch(part -> !part.contention().busiest().isEmpty());
     }
 
-    void writeWithEnoughCare() {
+    void writeWithRetries() {
       writer = null;
       try (KeyGeneratingTransaction transaction =
           new KeyGeneratingTransaction(store.begin(), attempt.random())) {
@@ -82,7 +82,7 @@ final class TableBatchWriter {
           throw explain(refusal, last.inserts());
         }
         parts.forEach(part -> part.attempt().startOver());
-        writeWithEnoughCare();
+        writeWithRetries();
       }
     }
 

@@ -66,6 +66,7 @@ public final class MemoryServer {
   private final Set<SimulatedFaultOccurrence> incidents =
       EnumSet.noneOf(SimulatedFaultOccurrence.class);
   private final List<CommitListener> listeners = new ArrayList<>();
+  private Consumer<MemoryServerContents> deferredCheck = contents -> {};
   private int retainedLogStart;
   private MemoryServerContents committed = new MemoryServerContents();
   private MemoryServerContents visible = committed;
@@ -234,6 +235,11 @@ public final class MemoryServer {
     heldLocks.put(table, Set.copyOf(keys));
   }
 
+  /** From now on a check sees what each commit of a store would leave, and may throw a refusal. */
+  public synchronized void checkAtCommit(Consumer<MemoryServerContents> check) {
+    deferredCheck = check;
+  }
+
   synchronized Set<Key> lockedAmong(String table, Collection<Key> keys) {
     return keys.stream()
         .filter(heldLocks.getOrDefault(table, Set.of())::contains)
@@ -300,7 +306,7 @@ public final class MemoryServer {
   synchronized BatchReceipt commit(
       OpenTransaction openTransaction, String writer, long epoch, BatchReceipt receipt) {
     faults.beforeCall();
-
+    deferredCheck.accept(openTransaction.after());
     MemoryServerFaultInjector.CommitOutcome outcome = faults.commitOutcome();
     if (outcome == MemoryServerFaultInjector.CommitOutcome.LATE) {
       late.add(
