@@ -84,6 +84,19 @@ groups:
         annotations:
           summary: "{{ $labels.mapping }} has {{ $value }} records parked in {{ $labels.side }}"
           description: These records cannot be read or written. Run 'twinbase parked' to see the reason for each.
+      - alert: TwinbaseHeldBackRecords
+        expr: twinbase_held_back_records > 0
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.mapping }} has {{ $value }} records held back from {{ $labels.side }}"
+          description: These records wait for a parked record of their transaction. Run 'twinbase parked' to see that record.
+      - alert: TwinbaseSplitTransactions
+        expr: increase(twinbase_split_transactions_total{cause="parked"}[1h]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "Transactions from {{ $labels.source }} were applied to {{ $labels.side }} without a parked record"
+          description: Totals in this store may be wrong until the record is written. Run 'twinbase parked' to see the record.
       - alert: TwinbaseRetainedLog
         expr: twinbase_retained_log_bytes > 5 * 2^30
         for: 10m

@@ -19,7 +19,10 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.EnumMap;
 import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /**
  * Writes the metrics for one scrape in Prometheus's text format. The label {@code side} holds a
@@ -70,6 +73,7 @@ final class PrometheusMetricsExporter {
   }
 
   private final Map<Metric, Map<Labels, Double>> values = new EnumMap<>(Metric.class);
+  private final Set<List<String>> routesWithSplits = new HashSet<>();
   private final SyncMetrics syncMetrics;
 
   private PrometheusMetricsExporter(SyncMetrics syncMetrics) {
@@ -149,8 +153,11 @@ final class PrometheusMetricsExporter {
     put(Metric.REPAIRING, labels, mapping.audit().repairing() ? 1 : 0);
   }
 
-  /** A transaction may span mappings, so these series have no mapping. */
+  /** A transaction may span mappings, so each pair of stores has these series only once. */
   private void addSplits(String source, String target) {
+    if (!routesWithSplits.add(List.of(source, target))) {
+      return;
+    }
     for (SyncMetrics.SplitCause cause : SyncMetrics.SplitCause.values()) {
       put(
           Metric.SPLIT_TRANSACTIONS,
