@@ -191,6 +191,18 @@ final class SourceTransactionTest extends FaultFreeScenario {
   }
 
   @Test
+  void aConflictThatAHeldBackRecordLosesCountsAsASplit() throws IOException {
+    begin(STRICT);
+    transact(docs, Map.of(1, "bad", 2, "older"));
+    sync();
+    runFor(Duration.ofSeconds(5));
+    write(sql, "newer", 2);
+    runUntil(() -> textOf(docs, 2).equals("newer"));
+    runFor(Duration.ofSeconds(1));
+    assertThat(splits(SyncMetrics.SplitCause.CONFLICT)).isEqualTo(1);
+  }
+
+  @Test
   void removingTheSettingLetsTheRestGo() throws IOException {
     begin(STRICT);
     transact(docs, Map.of(1, "bad", 2, "two", 3, "three"));

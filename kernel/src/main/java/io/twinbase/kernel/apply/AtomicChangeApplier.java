@@ -2,7 +2,6 @@ package io.twinbase.kernel.apply;
 
 import static java.util.Objects.requireNonNull;
 
-import io.twinbase.kernel.metrics.SyncMetrics;
 import io.twinbase.kernel.transaction.CatchUpDetector;
 import io.twinbase.kernel.transaction.TransactionFlow;
 import io.twinbase.ledger.TargetRecord;
@@ -52,7 +51,7 @@ public final class AtomicChangeApplier {
   /** Applies what can be applied now, and returns whether any write was tried. */
   public boolean apply(Instant turnBegan) {
     AtomicWriteRound round = new AtomicWriteRound(context, flow, turnBegan);
-    round.countSplits(SyncMetrics.SplitCause.CONFLICT, flow.transactions().takeConflicted());
+    round.countConflicts(flow.transactions().takeConflicted());
     contended.forgetOld(turnBegan);
     new UnreadyWriteFilter(round, contended).run();
     writeAll(round);

@@ -89,10 +89,22 @@ final class AtomicWriteRound {
   /** Counts the transactions that some records do not arrive with, and returns that number. */
   int countSplits(SyncMetrics.SplitCause cause, Set<TargetRecord> records) {
     int transactions = flow.transactions().split(records);
+    noteSplits(cause, transactions);
+    return transactions;
+  }
+
+  /** A conflict splits a transaction that is held back too, although only the ledger knows it. */
+  void countConflicts(Set<TargetRecord> conflicted) {
+    if (countSplits(SyncMetrics.SplitCause.CONFLICT, conflicted) == 0) {
+      noteSplits(
+          SyncMetrics.SplitCause.CONFLICT, context.parkedTransactions().countHeldWith(conflicted));
+    }
+  }
+
+  private void noteSplits(SyncMetrics.SplitCause cause, int transactions) {
     if (transactions > 0) {
       context.metrics().split(flow.source(), flow.target(), cause, transactions);
     }
-    return transactions;
   }
 
   /** Applies some writes in batches of their own, regardless of their source transactions. */

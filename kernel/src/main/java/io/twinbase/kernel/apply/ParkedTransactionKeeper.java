@@ -84,6 +84,11 @@ public final class ParkedTransactionKeeper implements WriteGate {
         .collect(Collectors.toCollection(TreeSet::new));
   }
 
+  /** Counts the transactions that are held back, and that have one of these records. */
+  int countHeldWith(Set<TargetRecord> records) {
+    return strict && !records.isEmpty() ? transactionsOf(table.find(records).stream()).size() : 0;
+  }
+
   /** Holds back the records of a group, and all that depend on them. Returns those records. */
   Set<TargetRecord> hold(QueuedWriteGraph graph, TargetRecord member, Set<TargetRecord> blockers) {
     Set<TargetRecord> held = new LinkedHashSet<>();

@@ -134,6 +134,8 @@ public final class RefusedWriteRetryScheduler implements MergeListener, WriteGat
     int attempts = RefusedWriteBackoff.LOCKED_ATTEMPTS;
     ledger.pendingWrites().postpone(mappingSide.id(), item.key(), scheduler.now(), attempts);
     refused(mappingSide, new PendingWriteQueue.Item(item.key(), item.since(), attempts), refusal);
+    // The next edit of a busy record may come before the next idle turn.
+    parkBlocked(mappingSide);
   }
 
   /** Has the log say that a side is waiting for a lock. */
@@ -268,17 +270,19 @@ public final class RefusedWriteRetryScheduler implements MergeListener, WriteGat
 
   /** Shows the blocked records as parked, and has them wait for what they need. */
   public void parkBlocked(List<MappingSide> sides) {
-    for (MappingSide mappingSide : sides) {
-      List<PendingWriteQueue.Item> blocked =
-          ledger.pendingWrites().newlyBlocked(mappingSide.id(), REGISTERED_PER_TURN);
-      if (!blocked.isEmpty()) {
-        newlyParked.merge(
-            mappingSide, ledger.pendingWrites().parkBlocked(mappingSide.id()), Integer::sum);
-        waker.register(mappingSide, blocked.stream().map(PendingWriteQueue.Item::key).toList());
-        resetBackOff();
-      }
-    }
+    sides.forEach(this::parkBlocked);
     log();
+  }
+
+  private void parkBlocked(MappingSide mappingSide) {
+    List<PendingWriteQueue.Item> blocked =
+        ledger.pendingWrites().newlyBlocked(mappingSide.id(), REGISTERED_PER_TURN);
+    if (!blocked.isEmpty()) {
+      newlyParked.merge(
+          mappingSide, ledger.pendingWrites().parkBlocked(mappingSide.id()), Integer::sum);
+      waker.register(mappingSide, blocked.stream().map(PendingWriteQueue.Item::key).toList());
+      resetBackOff();
+    }
   }
 
   /** Returns since when blocked records have been waiting for a retry that is still to come. */

@@ -10,7 +10,7 @@ public enum PartialApplyReason {
       "the source's change feed is too far behind, or no snapshot of the source can be read"),
   SCAN("a mapping between these stores is being copied or scanned"),
   REFRESH("the records that embed a changed read-only row are being refreshed"),
-  REFUSAL("the target has refused a write, and the records at fault are being searched for"),
+  REFUSAL("a write was refused or found a lock, and the records at fault are being searched for"),
   PAUSE("a mapping between these stores is paused"),
   SCHEDULE("a mapping between these stores is waiting for its schedule");
 

@@ -52,6 +52,9 @@ final class LockedRecordFinder {
       lockedRows
           .computeIfAbsent(node, unused -> new HashSet<>())
           .addAll(transaction.lockedByOthers(table, keys));
+    } else if (!node.derived() && !values.isEmpty() && by.equals(table.key())) {
+      // These rows are yet to be inserted, so the store refuses only if the whole table is locked.
+      transaction.lockedByOthers(table, values);
     }
     return rows;
   }

@@ -20,7 +20,7 @@ import java.util.stream.Stream;
  */
 final class RowLockCollector {
   /** An application that needs one of the batch's rows waits this much longer at most. */
-  private static final Duration PATIENCE = Duration.ofMillis(10);
+  private static final Duration RETRY_TIME = Duration.ofMillis(10);
 
   private static final int MAX_ROUNDS = 50;
 
@@ -42,9 +42,12 @@ final class RowLockCollector {
 
   /** Takes the free locks. If asked to be patient, it keeps asking for the others for a moment. */
   void lock(boolean patiently) {
+    if (parts.isEmpty()) {
+      return;
+    }
     parts.forEach(part -> locked.add(writers.apply(part).lockedAmong(part.writes().keySet())));
     BatchWriteOutcomeCollector clock = parts.get(0).attempt();
-    long deadline = clock.nanoTime() + PATIENCE.toNanos();
+    long deadline = clock.nanoTime() + RETRY_TIME.toNanos();
     for (int round = 1; patiently && round < MAX_ROUNDS && clock.nanoTime() < deadline; round++) {
       for (int i = 0; i < parts.size(); i++) {
         if (!locked.get(i).isEmpty()) {

@@ -5,9 +5,12 @@ import io.twinbase.records.BatchPart;
 import io.twinbase.records.BatchWriteOutcomeCollector;
 import io.twinbase.spi.StoreRefusedException;
 import io.twinbase.spi.TableStore;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -38,6 +41,11 @@ final class TableBatchWriter {
     new Batch(parts, together).writeWithRetries();
   }
 
+  private static StoreRefusedException lockedTable() {
+    return new StoreRefusedException(
+        StoreRefusedException.Kind.BUSY, "another transaction has locked its table");
+  }
+
   private final class Batch {
     private final List<BatchPart> parts;
     private final boolean together;
@@ -51,6 +59,11 @@ final class TableBatchWriter {
     private LockedRecordFinder.@Nullable LockedRow awaited;
 
     private boolean awaitsLock;
+
+    /** The endpoints whose rows cannot even be asked for, because a whole table is locked. */
+    private final Set<TableEndpoint> withLockedTable = new HashSet<>();
+
+    private boolean isCollectingLocks;
 
     /** The writer of the part that was begun last, by which a refusal is judged. */
     private @Nullable TableRecordWriter writer;
@@ -71,6 +84,7 @@ final class TableBatchWriter {
 
     void writeWithRetries() {
       writer = null;
+      isCollectingLocks = false;
       try (KeyGeneratingTransaction transaction =
           new KeyGeneratingTransaction(store.begin(), attempt.random())) {
         write(transaction);
@@ -122,8 +136,11 @@ final class TableBatchWriter {
 
     /** Reports the records that other transactions have locked, and returns the other writes. */
     private List<BatchPart> withoutLocked(KeyGeneratingTransaction transaction) {
-      RowLockCollector locks = new RowLockCollector(parts, part -> begin(transaction, part));
+      RowLockCollector locks =
+          new RowLockCollector(withoutLockedTables(), part -> begin(transaction, part));
+      isCollectingLocks = true;
       locks.lock(/* patiently= */ together);
+      isCollectingLocks = false;
       if (awaited == null) {
         awaited = locks.busiestLockedRow().orElse(null);
         if (awaited != null) {
@@ -133,10 +150,24 @@ final class TableBatchWriter {
       return locks.reportLocked();
     }
 
+    private List<BatchPart> withoutLockedTables() {
+      List<BatchPart> free = new ArrayList<>();
+      for (BatchPart part : parts) {
+        if (withLockedTable.contains(TableEndpoint.of(part))) {
+          part.writes().keySet().forEach(key -> part.attempt().refused(key, lockedTable()));
+        } else {
+          free.add(part);
+        }
+      }
+      return free;
+    }
+
     /** Returns false if no further precaution would avoid the refusal. */
     private boolean takeMoreCare(TableRecordWriter last, StoreRefusedException refusal) {
       if (refusal.kind() == StoreRefusedException.Kind.BUSY) {
-        if (awaited != null && !awaitsLock) {
+        if (together && isCollectingLocks) {
+          withLockedTable.add(endpoint);
+        } else if (awaited != null && !awaitsLock) {
           awaitsLock = true;
         } else if (skipsLocked || last.step() != TableRecordWriter.Step.LOCKING) {
           return false;

@@ -49,7 +49,7 @@ final class JournalTest extends SqliteAndFolderScenario {
             "1,copy,1,100; 2,copy,2,5; 3,update,1,0; 4,update,1,100; 5,delete,2,null; 6,insert,3,5;"
                 + " 7,delete,1,null; 8,insert,4,7; 9,delete,3,null");
     assertThat(ods("SELECT group_concat(name, ' ') FROM pragma_table_info('history')"))
-        .isEqualTo("_seq _op _at id iban balance _source _position _detail _origin");
+        .isEqualTo("_seq _op _at id iban balance _source _position _detail _origin _transaction");
     assertThat(ods("SELECT DISTINCT _source, _position IS NULL, _at > '2020' FROM history"))
         .isEqualTo("shop.account,1,1; shop.account,0,1");
     assertThat(project.expect(0, "status").out())

@@ -4,9 +4,15 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.mongodb.client.ClientSession;
+import com.mongodb.client.model.Filters;
+import com.mongodb.client.model.Updates;
 import io.twinbase.testkit.SharedTestServers;
 import io.twinbase.testkit.TestDatabaseServer;
+import io.twinbase.testkit.ThoroughOnly;
+import java.io.IOException;
+import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
@@ -222,6 +228,62 @@ final class SourceTransactionsTest extends DatabaseServerScenario {
     pair.sql("UPDATE stock SET units = 8 WHERE id = 1");
     project.sync();
     pair.assertHolds("sale", "{_id: 1, units: 0}, {_id: 2, units: 7}, {_id: 3, units: 1}");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "POSTGRES, BEGIN; LOCK TABLE sale IN EXCLUSIVE MODE",
+    "MARIADB, LOCK TABLES sale READ"
+  })
+  @ThoroughOnly(on = SharedTestServers.MARIADB)
+  void underStrictALockedTableParksOnlyItsOwnRecords(SharedTestServers kind, String lock)
+      throws Exception {
+    open(kind);
+    pair.begin(
+        "CREATE TABLE stock (id int PRIMARY KEY, units int); CREATE TABLE sale (id int PRIMARY KEY,"
+            + " units int); INSERT INTO stock VALUES (1, 5); INSERT INTO sale VALUES (1, 0)",
+        "stock",
+        "sale");
+    project.write("twinbase.yaml", "transactions: strict\n" + project.read("twinbase.yaml"));
+    project.run("Caught up");
+    try (Connection locker = kind.connect(pair.name);
+        Statement statement = locker.createStatement()) {
+      statement.execute(lock);
+      inOneMongoTransaction(
+          session -> {
+            pair.collection("stock").updateOne(session, Filters.eq(1), Updates.set("units", 3));
+            pair.collection("sale").insertOne(session, new Document("_id", 2).append("units", 2));
+          });
+      CliProjectFixture.eventually(
+          () ->
+              assertThat(project.expect(1, "parked").out())
+                  .contains("sale 2, in shop: another transaction has locked its table")
+                  .doesNotContain("stock 1, in shop"));
+      assertThat(pair.query("SELECT units FROM stock")).isEqualTo("5");
+    }
+    CliProjectFixture.eventually(
+        () -> assertThat(pair.query("SELECT units FROM stock")).isEqualTo("3"));
+    assertThat(pair.query("SELECT units FROM sale WHERE id = 2")).isEqualTo("2");
+  }
+
+  @Test
+  void theMetricCountsASplitTransactionOnceHoweverManyMappingsItSpans() throws IOException {
+    open(SharedTestServers.POSTGRES);
+    pair.begin(
+        "CREATE TABLE stock (id int PRIMARY KEY, units int); CREATE TABLE sale (id int PRIMARY KEY,"
+            + " units int); INSERT INTO stock VALUES (1, 5); INSERT INTO sale VALUES (1, 0)",
+        "stock",
+        "sale");
+    pair.docs.runCommand(Document.parse("{collMod: 'stock', validator: {units: {$gte: 0}}}"));
+    ControlRoomFixture controlRoom = closeLater(new ControlRoomFixture(project));
+    controlRoom.await("/readyz", "/ready", "true");
+    pair.sql("BEGIN; INSERT INTO sale VALUES (2, 7); UPDATE stock SET units = -2; COMMIT");
+    CliProjectFixture.eventually(
+        () ->
+            assertThat(controlRoom.expect(200, "GET", "/metrics", "").text())
+                .contains(
+                    "twinbase_split_transactions_total{cause=\"parked\",side=\"docs\",source=\"shop\"}"
+                        + " 1.0"));
   }
 
   @Test
