@@ -299,6 +299,22 @@ final class SourceTransactionTest extends FaultFreeScenario {
   }
 
   @Test
+  void aDeleteWhoseCommitLosesToAnEditWaitsWithItsTransaction() throws IOException {
+    begin("");
+    docs.checkAtCommit(
+        contents -> {
+          if (!contents.of("notes").containsKey(Key.of(1))) {
+            docs.checkAtCommit(later -> {});
+            write(docs, "edited meanwhile", 2);
+          }
+        });
+    transact(sql, Map.of(1, "", 2, "two"));
+    sync();
+    assertThat(textOf(docs, 1)).isNull();
+    assertThat(textOf(sql, 2)).isEqualTo("edited meanwhile");
+  }
+
+  @Test
   void aLostConflictCountsAsASplit() throws IOException {
     begin("");
     transact(docs, Map.of(1, "older", 2, "two"));

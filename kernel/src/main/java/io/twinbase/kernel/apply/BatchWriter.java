@@ -339,6 +339,8 @@ public final class BatchWriter {
       } catch (StoreRefusedException refusal) {
         if (addedToTrash) {
           ledger.trash().withdraw(store);
+          // The endpoint may start over, and need not get as far as another commit.
+          addedToTrash = false;
         }
         throw refusal;
       }

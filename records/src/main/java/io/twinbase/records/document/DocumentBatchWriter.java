@@ -20,7 +20,7 @@ import java.util.function.Function;
  */
 final class DocumentBatchWriter {
   /** How long parts that are written together keep trying to lock their documents. */
-  private static final Duration LOCK_PATIENCE = Duration.ofMillis(300);
+  private static final Duration LOCK_TIMEOUT = Duration.ofMillis(300);
 
   private static final int MAX_LOCK_ROUNDS = 50;
 
@@ -56,7 +56,7 @@ final class DocumentBatchWriter {
   void writeWithRetries() {
     StoreRefusedException duplicate = null;
     locksFirst = parts.stream().anyMatch(part -> part.contention().hadWriteConflict());
-    long deadline = attempt.nanoTime() + LOCK_PATIENCE.toNanos();
+    long deadline = attempt.nanoTime() + LOCK_TIMEOUT.toNanos();
     for (int round = 0; ; round++) {
       try {
         write();
@@ -73,7 +73,7 @@ final class DocumentBatchWriter {
           freesUniqueValues = true;
         } else if (!locksFirst) {
           locksFirst = true;
-          deadline = attempt.nanoTime() + LOCK_PATIENCE.toNanos();
+          deadline = attempt.nanoTime() + LOCK_TIMEOUT.toNanos();
         } else if (hasLocked || round >= MAX_LOCK_ROUNDS || attempt.nanoTime() > deadline) {
           throw refusal;
         }
