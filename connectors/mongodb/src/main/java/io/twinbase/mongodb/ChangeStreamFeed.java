@@ -67,7 +67,7 @@ final class ChangeStreamFeed implements ChangeFeed {
   private boolean isPositionDue;
   private @Nullable BsonTimestamp lastEventTime;
   private final ChangeStreamBatchMeter batch = new ChangeStreamBatchMeter();
-  private volatile long passed;
+  private final ChangeStreamProgress progress = new ChangeStreamProgress();
   private volatile boolean closed;
 
   /**
@@ -98,6 +98,7 @@ final class ChangeStreamFeed implements ChangeFeed {
   }
 
   private MongoChangeStreamCursor<ChangeStreamDocument<BsonDocument>> open(@Nullable String after) {
+    progress.noteOpening(times.head());
     // Only a journal needs the documents themselves.
     List<Bson> pipeline =
         List.of(
@@ -231,10 +232,8 @@ final class ChangeStreamFeed implements ChangeFeed {
     if (isAtEnd) {
       announce(token, sink);
     }
-    // A token is a type byte followed by its cluster time. A transaction's events share one time,
-    // so that time counts as passed only once the server has run out of events.
-    long time = Long.parseUnsignedLong(token.substring(2, 18), 16);
-    passed = isAtEnd ? time : time - 1;
+    // A token is a type byte followed by its cluster time.
+    progress.noteBatch(Long.parseUnsignedLong(token.substring(2, 18), 16), isAtEnd);
   }
 
   /**
@@ -315,16 +314,12 @@ final class ChangeStreamFeed implements ChangeFeed {
 
   @Override
   public BooleanSupplier barrier() {
-    return barrierAt(times.head());
+    return progress.barrierAt(times.head());
   }
 
   @Override
   public BooleanSupplier snapshotBarrier() {
-    return barrierAt(times.ofSnapshot());
-  }
-
-  private BooleanSupplier barrierAt(long time) {
-    return () -> Long.compareUnsigned(passed, time) >= 0;
+    return progress.barrierAt(times.ofSnapshot());
   }
 
   @Override

@@ -15,6 +15,7 @@ import io.twinbase.core.value.Key;
 import io.twinbase.core.value.Row;
 import io.twinbase.core.value.Value;
 import io.twinbase.core.value.ValueMismatchException;
+import io.twinbase.spi.ChangeFeed;
 import io.twinbase.spi.DocumentStore;
 import io.twinbase.spi.FeedEvent;
 import io.twinbase.spi.GatewayCapableDocumentStore;
@@ -30,8 +31,10 @@ import io.twinbase.testkit.FeedEventCollector;
 import io.twinbase.testkit.SharedTestServers;
 import io.twinbase.testkit.TestValues;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 import org.bson.BsonDocument;
 import org.bson.BsonString;
@@ -75,6 +78,25 @@ class MongoStoreTest extends DocumentStoreContract {
         new MongoConnector()
             .open(
                 new StoreSettings("docs", StoreUrl.parse(url).orElseThrow(), Path.of(""), writer));
+  }
+
+  /** A write gets the cluster time at which a stream starts only if both fall in one second. */
+  @Test
+  void aBarrierWaitsForTheFirstWriteAfterTheStreamHasOpened() {
+    DocumentStore store = open("w");
+    for (int id = 0; id < 10; id += 2) {
+      items.insertOne(BsonDocument.parse("{_id: " + id + "}"));
+      try (ChangeFeed feed = store.watch(List.of(ITEMS), null)) {
+        List<FeedEvent> events = new ArrayList<>();
+        feed.awaitEvents(events::add);
+        items.insertOne(BsonDocument.parse("{_id: " + (id + 1) + "}"));
+        BooleanSupplier barrier = feed.barrier();
+        while (!barrier.getAsBoolean()) {
+          feed.awaitEvents(events::add);
+        }
+        assertThat(FeedEventCollector.keys(events)).contains(Key.of(id + 1));
+      }
+    }
   }
 
   @Test
