@@ -34,8 +34,9 @@ final class BankSimulationTest {
   private static final AtomicInteger CHECKED_COMMITS = new AtomicInteger();
   private static final AtomicInteger ANNOUNCED_WRONG_TOTALS = new AtomicInteger();
 
+  /** In seed 96, a scan ends while a removed row is still only known to be missing. */
   static LongStream seeds() {
-    return SimulationTest.seeds(200);
+    return LongStream.concat(SimulationTest.seeds(200), LongStream.of(96)).distinct();
   }
 
   @ParameterizedTest(name = "-Dseed={0}")

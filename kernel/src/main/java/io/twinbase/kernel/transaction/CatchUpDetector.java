@@ -39,9 +39,13 @@ public final class CatchUpDetector {
     }
   }
 
-  /** A write that was stale is not queued again until the target's own edit has been merged. */
+  /**
+   * Two kinds of change are not in the queue yet. One is data that a scan has found missing in the
+   * source. The other is a stale write, until the target's own edit has been merged.
+   */
   private boolean hasEverything(MappingSide target, Instant since) {
     return ledger.pendingWrites().oldest(target.id()).isEmpty()
+        && ledger.dirtyKeys().missing(target.opposite().id()).isEmpty()
         && ledger.dirtyKeys().oldestWithoutFanOuts(target.id()).map(since::isBefore).orElse(true);
   }
 }
